@@ -185,8 +185,10 @@ impl NDArray {
 
     /// A packed copy that the profiler lists under `reason`.
     pub fn hidden_copy(&self, reason: &'static str, order: Option<Order>) -> Result<Self> {
+        let copy = || dispatch(Cast { dtype: self.dtype(), order }, &[self]);
         timed(Activity::HiddenCopy, reason, self.byte_len(), || {
-            dispatch(Cast { dtype: self.dtype(), order }, &[self])
+            // A trace would keep the copy of a broadcast constant broadcast, and that must never be written.
+            if self.is_traced() { copy() } else { crate::trace::paused(copy) }
         })
     }
 

@@ -51,6 +51,7 @@ impl NDArray {
                 "a traced array cannot be written through a view or element by element: use +=, assign, scatter or select"
             );
             *self = self.hidden_copy("copy on write", None)?;
+            debug_assert!(self.is_writable());
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use nd_array::random::Generator;
-use nd_array::{DType, NDArray, array};
+use nd_array::{DType, NDArray, Result, array};
 use nd_graph::Graph;
 
 use crate::assert_fails;
@@ -91,4 +91,20 @@ fn a_failed_trace_leaves_the_thread_eager() {
     );
     assert_fails(Graph::trace([&x], |[x]| x.sum(3)), "axis");
     assert!(!Generator::new(1).normal(0.0, 1.0, 2, DType::F32).unwrap().is_traced());
+}
+
+#[test]
+fn a_broadcast_constant_is_written_in_storage_of_its_own() -> Result<()> {
+    let x = array![[0, 0], [0, 0]];
+    let graph = Graph::trace([&x], |[x]| {
+        let repeated = array![1, 2].broadcast_to([2, 2])?;
+        let (mut by_rows, mut whole) = (repeated.clone(), repeated);
+        for (mut row, step) in by_rows.tads_mut(1)?.zip([10, 20]) {
+            row += step;
+        }
+        whole += 100;
+        Ok(x + by_rows + whole)
+    })?;
+    assert_eq!(graph.run([&x])?, [array![[112, 114], [122, 124]]]);
+    Ok(())
 }
