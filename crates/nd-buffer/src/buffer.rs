@@ -1,18 +1,17 @@
-//! Reference-counted storage.
+//! A handle to storage, and what it may do with the elements.
 
-use std::alloc::{self, Layout};
+mod storage;
+
 use std::any::Any;
 use std::fmt;
 use std::ptr::NonNull;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering, fence};
+use std::sync::atomic::Ordering;
 
-use crate::block::{Block, HEADER_ROOM};
+use storage::{Header, Source, release};
+
 use crate::device::Place;
-use crate::pool::{self, Pool, SMALLEST_POOLED};
-use crate::{
-    DType, Device, Element, Result, Scalar, TextTable, bail, ensure, error, host, small, with_type, workspace,
-};
+use crate::{DType, Device, Element, Result, Scalar, TextTable, bail, ensure, error, host, with_type};
 
 /// A flat run of elements of one dtype.
 #[doc(alias = "DataBuffer")]
@@ -37,30 +36,6 @@ enum Hold {
     Transient,
 }
 
-struct Header {
-    count: AtomicUsize,
-    text: Option<Arc<TextTable>>,
-    source: Source,
-}
-
-const _: () = assert!(size_of::<Header>() <= HEADER_ROOM);
-
-/// What a small block holds besides its data. Asking the allocator for more alignment is slow, so the data is aligned
-/// by padding.
-const OVERHEAD: usize = HEADER_ROOM + 48;
-/// The bytes of data that a [tiny](Buffer::tiny) buffer has room for, and the size of its block.
-const TINY: usize = 64 * 8;
-const TINY_BLOCK: usize = OVERHEAD + TINY;
-
-enum Source {
-    /// One small block of this many bytes, which starts with the header.
-    Inline(usize),
-    /// A block, with the header in the room before its data.
-    Pooled(Block, Arc<Pool>),
-    /// Memory that another value owns. The header is boxed.
-    Foreign { owner: Box<dyn Any + Send + Sync>, writable: bool },
-}
-
 // SAFETY: the count is atomic, and safe code writes elements only through `&mut` on an unshared buffer.
 unsafe impl Send for Buffer {}
 // SAFETY: as for `Send`.
@@ -79,94 +54,6 @@ impl Buffer {
         Ok(buffer)
     }
 
-    /// A buffer whose contents are whatever the memory held.
-    ///
-    /// # Safety
-    /// Each element must be written before it is read.
-    #[doc(hidden)]
-    #[inline(always)]
-    pub unsafe fn uninit(dtype: DType, len: usize) -> Result<Self> {
-        Ok(Self::allocate(dtype, len)?.0)
-    }
-
-    /// Also says whether the memory is known to hold zeros.
-    #[inline(always)]
-    fn allocate(dtype: DType, len: usize) -> Result<(Self, bool)> {
-        // SAFETY: the caller is told that the memory is not zeroed.
-        match unsafe { Self::small(dtype, len) } {
-            Some(buffer) => Ok((buffer, false)),
-            None => Self::from_pool(dtype, len, len.saturating_mul(dtype.size())),
-        }
-    }
-
-    /// [`uninit`](Self::uninit), unless the memory would have to come from a pool.
-    ///
-    /// # Safety
-    /// As for that.
-    #[doc(hidden)]
-    #[inline(always)]
-    pub unsafe fn small(dtype: DType, len: usize) -> Option<Self> {
-        let bytes = len.saturating_mul(dtype.size());
-        if bytes >= SMALLEST_POOLED || workspace::is_active() {
-            return None;
-        }
-        // SAFETY: the caller's promise.
-        unsafe { Self::with_header(dtype, len, bytes) }
-    }
-
-    /// [`small`](Self::small) for at most 64 elements of at most 8 bytes. All take one size of block, which is
-    /// then a constant.
-    ///
-    /// # Safety
-    /// As for that, and the elements must be within those limits.
-    #[doc(hidden)]
-    #[inline(always)]
-    pub unsafe fn tiny(dtype: DType, len: usize) -> Option<Self> {
-        // SAFETY: the caller's promise.
-        if workspace::is_active() { None } else { unsafe { Self::with_header(dtype, len, TINY) } }
-    }
-
-    /// # Safety
-    /// As for [`small`](Self::small). The elements must fit `bytes`, which is too few for a pool.
-    #[inline(always)]
-    unsafe fn with_header(dtype: DType, len: usize, bytes: usize) -> Option<Self> {
-        let size = OVERHEAD + bytes;
-        // SAFETY: the size is small and not zero. It has room for the header, the padding and the data.
-        unsafe {
-            let start = small::allocate(size)?;
-            let data = start.add(HEADER_ROOM + (start.addr().get().wrapping_neg() & 48));
-            Some(Self::install(start.cast(), Source::Inline(size), data, dtype, len))
-        }
-    }
-
-    #[inline(never)]
-    fn from_pool(dtype: DType, len: usize, bytes: usize) -> Result<(Self, bool)> {
-        ensure!(bytes <= isize::MAX as usize, Memory, "{len} elements of {dtype} overflow the address space");
-        let pool = workspace::current().unwrap_or_else(|| pool::GLOBAL.clone());
-        let (block, zeroed) = pool.take(bytes)?;
-        let data = block.data();
-        // SAFETY: a block has aligned room for a header before its data.
-        let buffer = unsafe {
-            Self::install(data.sub(HEADER_ROOM).cast(), Source::Pooled(block, pool), data, dtype, len)
-        };
-        Ok((buffer, zeroed))
-    }
-
-    /// # Safety
-    /// `place` must be writable, and be where `source` says that the header is.
-    #[inline(always)]
-    unsafe fn install(
-        place: NonNull<Header>,
-        source: Source,
-        data: NonNull<u8>,
-        dtype: DType,
-        len: usize,
-    ) -> Self {
-        // SAFETY: the caller's promise.
-        unsafe { place.write(Header { count: AtomicUsize::new(1), text: None, source }) };
-        Self { data, header: Some(place), len, dtype, hold: Hold::Counted, place: Place::Host }
-    }
-
     /// The same handle, moved field by field.
     #[doc(hidden)]
     #[inline(always)]
@@ -179,24 +66,6 @@ impl Buffer {
         let (data, len) = (values.as_mut_ptr(), values.len());
         // SAFETY: moving a vector does not move its elements.
         unsafe { Self::from_foreign(data.cast(), T::DTYPE, len, true, Box::new(values)) }
-    }
-
-    /// Wraps memory that `owner` keeps alive. A buffer that is not `writable` is copied on the first write.
-    ///
-    /// # Safety
-    /// While `owner` lives, `data` must point to `len` valid, aligned elements that nothing else writes.
-    #[doc(hidden)]
-    pub unsafe fn from_foreign(
-        data: *mut u8,
-        dtype: DType,
-        len: usize,
-        writable: bool,
-        owner: Box<dyn Any + Send + Sync>,
-    ) -> Self {
-        let place = NonNull::from(Box::leak(Box::<Header>::new_uninit())).cast();
-        let data = NonNull::new(data).unwrap_or(NonNull::<u128>::dangling().cast());
-        // SAFETY: the place is a new box, as a foreign source needs.
-        unsafe { Self::install(place, Source::Foreign { owner, writable }, data, dtype, len) }
     }
 
     /// Points at elements without keeping them alive.
@@ -225,15 +94,6 @@ impl Buffer {
         let mut buffer = unsafe { Self::from_foreign(address, dtype, len, place != Place::Symbol, owner) };
         buffer.place = place;
         buffer
-    }
-
-    /// The value that keeps foreign memory alive, if it is a `T`.
-    #[doc(hidden)]
-    pub fn owner<T: Any>(&self) -> Option<&T> {
-        match &self.header()?.source {
-            Source::Foreign { owner, .. } => owner.downcast_ref(),
-            _ => None,
-        }
     }
 
     /// Where the elements are.
@@ -330,7 +190,8 @@ impl Buffer {
     /// The elements, whose type must be `T`.
     pub fn as_slice<T: Element>(&self) -> Result<&[T]> {
         self.check_type::<T>()?;
-        // SAFETY: the buffer holds `len` elements of `T`, which nothing writes while it is borrowed.
+        // SAFETY: the buffer holds `len` elements of `T`. Only one that was lent for writing can change while it is
+        // borrowed, and whoever lent it keeps to its own elements.
         Ok(unsafe { std::slice::from_raw_parts(self.as_ptr().cast(), self.len) })
     }
 
@@ -398,7 +259,11 @@ impl Buffer {
         if self.hold == Hold::Transient {
             return None;
         }
-        self.header()?.count.fetch_add(1, Ordering::Relaxed);
+        let others = self.header()?.count.fetch_add(1, Ordering::Relaxed);
+        // Forgotten handles could wrap a narrow count, and so free memory that is in use.
+        if usize::BITS < 64 && others > isize::MAX as usize {
+            std::process::abort();
+        }
         Some(Self { hold: Hold::Counted, ..*self })
     }
 
@@ -415,7 +280,7 @@ impl Buffer {
     /// A handle that holds no count and cannot be shared, for memory that is being written.
     ///
     /// # Safety
-    /// As for [`lend`](Self::lend).
+    /// As for [`lend`](Self::lend). Others may be writing the rest of the buffer, so it must not be read as a whole.
     #[doc(hidden)]
     #[inline]
     pub unsafe fn lend_for_writing(&self) -> Self {
@@ -461,45 +326,6 @@ impl Drop for Buffer {
         if let (Hold::Counted, Some(header)) = (self.hold, self.header) {
             // SAFETY: this handle holds one count, and is not used again.
             unsafe { release(header) }
-        }
-    }
-}
-
-/// Gives up one count, and frees the memory with the last.
-///
-/// # Safety
-/// The caller must hold a count, and not use the header afterwards.
-unsafe fn release(place: NonNull<Header>) {
-    // SAFETY: the count keeps the header alive. With the last one gone, nothing else can reach it.
-    unsafe {
-        let count = &place.as_ref().count;
-        // A sole owner cannot race with a new handle, so it skips the costly atomic write.
-        if count.load(Ordering::Acquire) != 1 {
-            if count.fetch_sub(1, Ordering::Release) != 1 {
-                return;
-            }
-            fence(Ordering::Acquire);
-        }
-        match *place.as_ref() {
-            Header { source: Source::Inline(TINY_BLOCK), text: None, .. } => {
-                small::free(place.cast(), TINY_BLOCK)
-            }
-            Header { source: Source::Inline(size), text: None, .. } => small::free(place.cast(), size),
-            _ => destroy(place),
-        }
-    }
-}
-
-/// # Safety
-/// Nothing else may be able to reach the header.
-#[inline(never)]
-unsafe fn destroy(place: NonNull<Header>) {
-    // SAFETY: the header is read once, and its place is freed in the way that its source says.
-    unsafe {
-        match place.read().source {
-            Source::Inline(size) => small::free(place.cast(), size),
-            Source::Pooled(block, pool) => pool.give_back(block),
-            Source::Foreign { .. } => alloc::dealloc(place.as_ptr().cast(), Layout::new::<Header>()),
         }
     }
 }

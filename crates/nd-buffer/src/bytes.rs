@@ -79,7 +79,8 @@ impl Buffer {
     /// The elements' bytes, in the machine's order.
     pub fn as_bytes(&self) -> Result<&[u8]> {
         ensure!(self.dtype() != DType::Utf8, DType, "{} elements have no fixed form as bytes", self.dtype());
-        // SAFETY: no element type has padding, and nothing writes the buffer while it is borrowed.
+        self.check_on_host()?;
+        // SAFETY: as for `as_slice`, and no element type has padding.
         Ok(unsafe { std::slice::from_raw_parts(self.as_ptr(), self.byte_len()) })
     }
 }

@@ -14,6 +14,7 @@ mod scalar;
 mod scratch;
 mod small;
 mod text;
+mod unpooled;
 mod workspace;
 
 pub use buffer::Buffer;
