@@ -140,7 +140,7 @@ impl Room {
         if bytes > self.bytes {
             (self.memory, self.bytes) = (Scratch::try_new(bytes)?, bytes);
         }
-        // SAFETY: the memory is aligned, large enough and borrowed, and any bits are a float.
+        // SAFETY: the memory is aligned, large enough and borrowed, and each number is written before it is read.
         Ok(unsafe { slice::from_raw_parts_mut(self.memory.reserve(bytes).cast(), len) })
     }
 }

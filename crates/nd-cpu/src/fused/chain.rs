@@ -199,7 +199,9 @@ impl<'a> Chain<'a> {
         let kernel =
             cast_kernel(self.slots[slot].dtype, dtype).or_else(copy).ok_or_else(|| no_kernel(dtype))?;
         let output = self.call(kernel, [slot; 3]);
-        self.instructions.iter_mut().next_back().into_iter().for_each(|cast| cast.is_cast = true);
+        if let Some(cast) = self.instructions.last_mut() {
+            cast.is_cast = true;
+        }
         Ok(output)
     }
 

@@ -1,23 +1,15 @@
 //! The vectorised passes that reducers are written in.
 
+mod columns;
+
 use std::mem::MaybeUninit;
-use std::ops::Range;
 
 use nd_blas::Matrix;
 use nd_buffer::Element;
-use nd_buffer::host::{Fma, Isa, prefetch};
+use nd_buffer::host::{Fma, Isa};
 use smallvec::SmallVec;
 
-/// Independent running values in a fold of floats. The number is the same for every instruction set, so the
-/// order of additions is too.
-const LANES: usize = 16;
-/// Groups that are joined one after another. It bounds the rounding error of a sum.
-const GROUPS_IN_A_ROW: usize = 32;
-const PAGE: usize = 4096;
-/// A block of columns that spans more bytes than this is read a few whole rows at a time, as memory is fastest at.
-const COMPACT: usize = 32 << 10;
-/// The rows that are then read together. A multiple of four, so that the order of joins stays the same.
-const BAND: usize = 8;
+use super::run::fold_run;
 
 /// One value for each result of a block.
 pub type PerResult<T> = SmallVec<[T; 4]>;
@@ -176,139 +168,6 @@ impl<'a, T: Element> Block<'a, T> {
         );
     }
 
-    /// Writes all of `values`, of which there is one for each column.
-    #[inline(always)]
-    fn fold_columns<P: Copy, L: Copy>(
-        &self,
-        values: &mut [MaybeUninit<L>],
-        identity: L,
-        pivots: &[P],
-        map: impl Fn(P, T, u32) -> L,
-        join: impl Fn(L, L) -> L,
-    ) {
-        let (rows, width) = (self.depth(), values.len());
-        let pivots = &pivots[..width];
-        if const { size_of::<L>() >= 4 } {
-            return self.fold_columns_in_registers(values, identity, pivots, map, join);
-        }
-        values.fill(MaybeUninit::new(identity));
-        // SAFETY: they were just written.
-        let values = unsafe { values.assume_init_mut() };
-        // Four rows at a time spare three in four of the loads and stores of `values`.
-        for first in (0..rows / 4).map(|group| group * 4) {
-            let (a, b) = (&self.row(first)[..width], &self.row(first + 1)[..width]);
-            let (c, d) = (&self.row(first + 2)[..width], &self.row(first + 3)[..width]);
-            for column in 0..width {
-                let (pivot, place) = (pivots[column], first as u32);
-                let upper = join(map(pivot, a[column], place), map(pivot, b[column], place + 1));
-                let lower = join(map(pivot, c[column], place + 2), map(pivot, d[column], place + 3));
-                values[column] = join(values[column], join(upper, lower));
-            }
-        }
-        for place in rows / 4 * 4..rows {
-            let row = &self.row(place)[..width];
-            for column in 0..width {
-                values[column] = join(values[column], map(pivots[column], row[column], place as u32));
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn fold_columns_in_registers<P: Copy, L: Copy>(
-        &self,
-        values: &mut [MaybeUninit<L>],
-        identity: L,
-        pivots: &[P],
-        map: impl Fn(P, T, u32) -> L,
-        join: impl Fn(L, L) -> L,
-    ) {
-        let (rows, width) = (self.depth(), values.len());
-        if width < LANES {
-            for (column, value) in values.iter_mut().enumerate() {
-                value.write(self.fold_strip([identity], column, 0..rows, false, pivots, &map, &join)[0]);
-            }
-            return;
-        }
-        let is_far = rows * self.raw.tile.row_stride.unsigned_abs() * size_of::<T>() > COMPACT;
-        let (band, values) = (if is_far { BAND } else { rows }, values.as_mut_ptr().cast::<L>());
-        let strip = |column: usize| values.wrapping_add(column).cast::<[L; LANES]>();
-        // The last strip may overlap the one before, so its running values are kept apart.
-        let (mut first, mut last) = (0, [identity; LANES]);
-        while first < rows {
-            let mut next = 0;
-            // SAFETY: the strips lie within `values`, and the first band has written them all before any is read.
-            unsafe {
-                while next < width {
-                    let column = next.min(width - LANES);
-                    next += LANES;
-                    let running = if first > 0 && next < width {
-                        *strip(column)
-                    } else if first > 0 {
-                        last
-                    } else {
-                        [identity; LANES]
-                    };
-                    strip(column).write(self.fold_strip(
-                        running,
-                        column,
-                        first..rows.min(first + band),
-                        is_far,
-                        pivots,
-                        &map,
-                        &join,
-                    ));
-                }
-                last = *strip(width - LANES);
-            }
-            first += band;
-        }
-    }
-
-    /// Takes some rows of `N` columns into their running values. It can ask for those of the next band.
-    #[inline(always)]
-    #[allow(clippy::too_many_arguments)]
-    fn fold_strip<P: Copy, L: Copy, const N: usize>(
-        &self,
-        mut running: [L; N],
-        column: usize,
-        rows: Range<usize>,
-        prefetches: bool,
-        pivots: &[P],
-        map: &impl Fn(P, T, u32) -> L,
-        join: &impl Fn(L, L) -> L,
-    ) -> [L; N] {
-        let (pivots, stride) = (&pivots[column..column + N], self.raw.tile.row_stride);
-        let start = |row: usize| self.data.wrapping_add(column).wrapping_offset(row as isize * stride);
-        // SAFETY: the rows are the tile's, and it has a column for each pivot.
-        let strip = |row: usize| unsafe { &*start(row).cast::<[T; N]>() };
-        let mut row = rows.start;
-        while row + 4 <= rows.end {
-            if prefetches {
-                for later in row + BAND..row + BAND + 4 {
-                    (0..size_of::<[T; N]>().div_ceil(64))
-                        .for_each(|line| prefetch(start(later).wrapping_byte_add(64 * line)));
-                }
-            }
-            let (a, b, c, d, place) =
-                (strip(row), strip(row + 1), strip(row + 2), strip(row + 3), row as u32);
-            for lane in 0..N {
-                let upper = join(map(pivots[lane], a[lane], place), map(pivots[lane], b[lane], place + 1));
-                let lower =
-                    join(map(pivots[lane], c[lane], place + 2), map(pivots[lane], d[lane], place + 3));
-                running[lane] = join(running[lane], join(upper, lower));
-            }
-            row += 4;
-        }
-        while row < rows.end {
-            let a = strip(row);
-            for lane in 0..N {
-                running[lane] = join(running[lane], map(pivots[lane], a[lane], row as u32));
-            }
-            row += 1;
-        }
-        running
-    }
-
     /// The place of each result's first element that `matches` its `wanted` value, or `u32::MAX`.
     #[inline(always)]
     pub fn find(&self, wanted: &[T], matches: impl Fn(T, T) -> bool) -> PerResult<u32> {
@@ -356,85 +215,4 @@ impl<'a, T: Element> Block<'a, T> {
             }
         }
     }
-}
-
-/// Maps the elements of a run, with their places, and joins the values in an order that vectorises.
-#[inline(always)]
-pub fn fold_run<T: Copy, L: Element>(
-    run: &[T],
-    identity: L,
-    map: impl Fn(T, u32) -> L,
-    join: impl Fn(L, L) -> L,
-) -> L {
-    let mut value = identity;
-    let mut done = 0;
-    // The compiler may reorder integer arithmetic by itself, but not that of floats.
-    if const { L::DTYPE.is_inexact() } && run.len() >= LANES {
-        let mut lanes = [identity; LANES];
-        // Memory is fastest when it is read in several streams of a page or more, so the four parts of a long run's
-        // groups come from its four quarters.
-        let groups = run.len() / (4 * LANES);
-        let (advance, gap) =
-            if size_of_val(run) >= 4 * PAGE { (LANES, groups * LANES) } else { (4 * LANES, LANES) };
-        let mut group = 0;
-        while group < groups {
-            let (mut recent, end) = ([identity; LANES], groups.min(group + GROUPS_IN_A_ROW));
-            while group < end {
-                let first = group * advance;
-                // SAFETY: either way, the parts of all the groups cover the start of the run once.
-                let part =
-                    |part: usize| unsafe { &*run.as_ptr().add(first + part * gap).cast::<[T; LANES]>() };
-                let parts = [part(0), part(1), part(2), part(3)];
-                for (lane, value) in recent.iter_mut().enumerate() {
-                    macro_rules! part {
-                        ($part:literal) => {
-                            map(parts[$part][lane], (first + $part * gap + lane) as u32)
-                        };
-                    }
-                    *value = join(*value, join(join(part!(0), part!(1)), join(part!(2), part!(3))));
-                }
-                group += 1;
-            }
-            for (value, recent) in lanes.iter_mut().zip(recent) {
-                *value = join(*value, recent);
-            }
-        }
-        done = groups * 4 * LANES;
-        for group in run[done..].as_chunks::<LANES>().0 {
-            for (lane, value) in lanes.iter_mut().enumerate() {
-                *value = join(*value, map(group[lane], (done + lane) as u32));
-            }
-            done += LANES;
-        }
-        // Hiding the lanes here keeps the narrow joins below from narrowing the loops above.
-        value = join_lanes(std::hint::black_box(lanes), &join);
-    }
-    let mut place = done as u32;
-    for &x in &run[done..] {
-        value = join(value, map(x, place));
-        place = place.wrapping_add(1);
-    }
-    value
-}
-
-/// The bits of [`fold_run`] for fewer than 64 floats, with less to set up.
-#[inline(always)]
-pub fn fold_few<T: Copy>(run: &[T], identity: T, join: impl Fn(T, T) -> T) -> T {
-    let (groups, rest) = run.as_chunks::<LANES>();
-    let mut lanes = [identity; LANES];
-    for group in groups.iter().take(3) {
-        (0..LANES).for_each(|lane| lanes[lane] = join(lanes[lane], group[lane]));
-    }
-    let value = if groups.is_empty() { identity } else { join_lanes(lanes, &join) };
-    rest.iter().fold(value, |value, &x| join(value, x))
-}
-
-#[inline(always)]
-fn join_lanes<L: Copy>(mut lanes: [L; LANES], join: impl Fn(L, L) -> L) -> L {
-    for width in [8, 4, 2, 1] {
-        for lane in 0..width {
-            lanes[lane] = join(lanes[lane], lanes[lane + width]);
-        }
-    }
-    lanes[0]
 }
