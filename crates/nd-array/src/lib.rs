@@ -20,6 +20,8 @@ mod indexing;
 mod literal;
 mod map;
 mod matmul;
+#[cfg(doctest)]
+mod misuse;
 pub mod nn;
 mod operand;
 mod operators;
