@@ -44,3 +44,20 @@ fn files_over_4_gib_round_trip() {
         std::fs::remove_file(path).unwrap();
     }
 }
+
+#[test]
+#[ignore = "needs 3 GiB of memory and of disk"]
+fn npy_files_hold_more_than_2_to_the_31_elements() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("large.npy");
+    let row = counting(&[1_000_003], DType::U32).remainder(7).unwrap();
+    for dtype in [DType::U8, DType::Bool] {
+        let row = row.cast(dtype).unwrap();
+        nd_io::save(&path, row.broadcast_to([2200, row.len()]).unwrap()).unwrap();
+        let found = nd_io::load(&path).unwrap();
+        assert_eq!(found.shape(), [2200, row.len()]);
+        // Saving a packed array takes another way than a broadcast one.
+        nd_io::save(&path, found).unwrap();
+        assert!(nd_io::load(&path).unwrap().tads(1).unwrap().all(|found| found == row), "{dtype}");
+    }
+}
