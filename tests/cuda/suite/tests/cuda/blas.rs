@@ -5,11 +5,12 @@ use std::ffi::c_char;
 
 use nd_array::{Complex, DType, NDArray, Scalar};
 use nd_conformance::{Arrangement, Values, arrange, indices, sample};
-use nd_cuda_suite::{gpu, is_emulated, twin};
+use nd_cuda_suite::{gpu, is_emulated};
 use nd_ops::Matmul;
 use nd_ops::blas::{BlasOp, Diagonal, Form, Product, Routine, Side, Storage, Triangle};
 
 use crate::compare::agrees_within;
+use crate::subject::twin;
 
 const FULL: [DType; 4] = [DType::F32, DType::F64, DType::C64, DType::C128];
 const ALL: [DType; 6] = [DType::F32, DType::F64, DType::C64, DType::C128, DType::F16, DType::BF16];

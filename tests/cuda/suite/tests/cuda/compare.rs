@@ -5,8 +5,9 @@ use nd_buffer::Result;
 use nd_conformance::{Arrangement, Expected, Subject, Tolerance, Values, arrange, check, sample, values};
 use nd_cpu::Cpu;
 use nd_cuda::Tuning;
-use nd_cuda_suite::{OnGpu, subject};
 use nd_ops::Op;
+
+use crate::subject::{OnGpu, subject};
 
 /// Passes over no case, since these tests choose their own sizes.
 struct AnySize(OnGpu);

@@ -1,3 +1,3 @@
 //! The suite that the CPU passes.
 
-nd_conformance::conformance_tests!([nd_cuda_suite::subject()]);
+nd_conformance::conformance_tests!([crate::subject::subject()]);

@@ -2,12 +2,13 @@
 
 use nd_array::{DType, ErrorKind, NDArray, Scalar, array, s};
 use nd_conformance::{Arrangement, Values, arrange, indices, sample};
-use nd_cuda_suite::{is_emulated, subject};
+use nd_cuda_suite::is_emulated;
 use nd_ops::blas::{Diagonal, Triangle};
 use nd_ops::decompose::Basis;
 use nd_ops::decompose::DecomposeOp::{self, *};
 
 use crate::compare::{agrees_within, fails_alike, numbers, results};
+use crate::subject::subject;
 
 const DTYPES: [DType; 4] = [DType::F32, DType::F64, DType::C64, DType::C128];
 const SOLVE: DecomposeOp = Solve { strict: true };

@@ -3,8 +3,10 @@
 use nd_array::{Binary, DType, ErrorKind, NDArray, Scalar, Unary};
 use nd_conformance::{Arrangement, Expected, Tolerance, Values, check, sample, values};
 use nd_cuda::Tuning;
-use nd_cuda_suite::{gpu, subject, twin};
+use nd_cuda_suite::gpu;
 use nd_ops::{Cast, Executor, Op, Ternary};
+
+use crate::subject::{subject, twin};
 
 fn specialise() {
     Tuning { specialised_from: 0, ..Tuning::current() }.set();

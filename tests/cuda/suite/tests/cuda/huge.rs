@@ -6,7 +6,7 @@ use nd_buffer::Result;
 use nd_conformance::{Subject, Tolerance};
 use nd_cpu::Cpu;
 use nd_cuda::{Address, Gpu};
-use nd_cuda_suite::{gpu, is_emulated, subject};
+use nd_cuda_suite::{gpu, is_emulated};
 use nd_ops::index::{IndexOp, Picks};
 use nd_ops::join::{Border, JoinOp};
 use nd_ops::order::OrderOp;
@@ -14,6 +14,7 @@ use nd_ops::{Accumulation, Executor, Op, Reduce, Reduction, Scan, Softmax, Tally
 use nd_shape::{AxisSet, Layout, Order};
 
 use crate::compare::*;
+use crate::subject::subject;
 
 /// Moves one operand, counting the inputs first, to a buffer where its last row starts over 4 GiB from its first.
 /// The emulator spends no memory on the gaps.

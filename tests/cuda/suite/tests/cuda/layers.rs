@@ -4,13 +4,13 @@
 use nd_array::{DType, ErrorKind, NDArray, array};
 use nd_conformance::{Arrangement, Values, sample};
 use nd_cuda::Tuning;
-use nd_cuda_suite::subject;
 use nd_ops::Reduction;
 use nd_ops::fft::{FftOp, Fourier};
 use nd_ops::nn::{NnOp, Slide, Window};
 use nd_ops::sparse::SparseOp;
 
 use crate::compare::{agrees_within, fails_alike, results, specialise, tabulate};
+use crate::subject::subject;
 
 fn drawn(shape: &[usize], dtype: DType, turn: usize) -> NDArray {
     sample(shape, dtype, Arrangement::nth(turn), Values::Small, turn as u64)

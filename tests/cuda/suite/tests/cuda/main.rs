@@ -14,4 +14,5 @@ mod order;
 mod random;
 mod reduce;
 mod runtime;
+mod subject;
 mod sweep;

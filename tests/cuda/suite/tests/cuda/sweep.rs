@@ -1,9 +1,9 @@
 //! The conformance suite again, through the kernels that large arrays get. There is one for each op and dtype.
 
 use nd_conformance::families::{fused, reduce, scan};
-use nd_cuda_suite::subject;
 
 use crate::compare::specialise;
+use crate::subject::subject;
 
 #[test]
 #[ignore = "compiles hundreds of kernels"]
