@@ -30,7 +30,7 @@ pub fn size(number: &NDArray) -> Result<usize> {
 
 /// A square matrix from its values, columns and row starts.
 pub fn csr(parts: &[NDArray]) -> Csr {
-    Csr::from_parts(&parts[0], &parts[1], &parts[2], [parts[2].len() - 1; 2]).unwrap()
+    Csr::from_parts(&parts[2], &parts[1], &parts[0], [parts[2].len() - 1; 2]).unwrap()
 }
 
 fn output(array: &NDArray) -> Result<Output> {

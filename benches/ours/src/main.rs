@@ -59,8 +59,8 @@ fn answer(job: &Job) -> Served {
         ("where", [mask, a, b]) => serve(job, || mask.select(a, b)),
         ("einsum_scores", [q, k]) => serve(job, || NDArray::einsum("bqhd,bkhd->bhqk", &[q, k])),
         ("einsum_chain", [a, b, c]) => serve(job, || NDArray::einsum("ij,jk,kl->il", &[a, b, c])),
-        ("fft", [a]) => serve(job, || fft::fft(a, -1, fft::Options::new())),
-        ("rfft", [a]) => serve(job, || fft::rfft(a, -1, fft::Options::new())),
+        ("fft", [a]) => serve(job, || fft::fft(a, -1, &fft::Options::new())),
+        ("rfft", [a]) => serve(job, || fft::rfft(a, -1, &fft::Options::new())),
         ("conv2d", [x, filters]) => serve(job, || nn::conv(x, filters, None, &nn::Conv::new().padding(1))),
         ("batch_norm", [x, scale, shift]) => {
             serve(job, || Ok(nn::batch_norm_training(x, scale, shift, None, &nn::BatchNorm::new())?.output))

@@ -2,7 +2,7 @@
 
 use std::ptr::NonNull;
 
-use nd_buffer::{Buffer, DType, Element, Result, Scalar, ensure, error, try_with_capacity};
+use nd_buffer::{Buffer, DType, Element, FromElement, Result, Scalar, ensure, error, try_with_capacity};
 use nd_ops::profile::{Activity, timed};
 use nd_ops::{Cast, Op};
 use nd_shape::{IntList, Layout, Offsets, Order};
@@ -15,8 +15,8 @@ impl NDArray {
     /// at all for an integer type. Negative indices count from the end.
     #[doc(alias = "getDouble", alias = "getFloat", alias = "getInt")]
     #[inline]
-    pub fn get<T: Element>(&self, index: impl IntList) -> Result<T> {
-        let read = || self.get_at(self.layout().offset_of(index.ints())?);
+    pub fn get<T: FromElement>(&self, index: impl IntList) -> Result<T> {
+        let read = || T::from_element(self.get_at(self.layout().offset_of(index.ints())?)?);
         timed(Activity::Op, "get", self.dtype().size(), read).map_err(|error| error.in_op("get"))
     }
 
@@ -29,7 +29,7 @@ impl NDArray {
 
     /// The element of an array that has exactly one, converted as by [`get`](Self::get).
     #[inline]
-    pub fn item<T: Element>(&self) -> Result<T> {
+    pub fn item<T: FromElement>(&self) -> Result<T> {
         let read = || {
             ensure!(
                 self.len() == 1,
@@ -37,19 +37,19 @@ impl NDArray {
                 "an array of shape {:?} does not have exactly one element",
                 self.shape()
             );
-            self.get_at(self.offset())
+            T::from_element(self.get_at(self.offset())?)
         };
         timed(Activity::Op, "get", self.dtype().size(), read).map_err(|error| error.in_op("item"))
     }
 
     /// The elements in C order, converted as by [`get`](Self::get).
     #[doc(alias = "toDoubleVector", alias = "tolist")]
-    pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
+    pub fn to_vec<T: FromElement>(&self) -> Result<Vec<T>> {
         let values = match self.0.is_on_host() {
             true => timed(Activity::Transfer, "cpu to host", self.byte_len(), || self.collect()),
             false => self.on_host().and_then(|on_host| on_host.collect()),
         };
-        values.map_err(|error| error.in_op("to_vec"))
+        values.and_then(T::from_elements).map_err(|error| error.in_op("to_vec"))
     }
 
     fn collect<T: Element>(&self) -> Result<Vec<T>> {
@@ -112,8 +112,8 @@ impl NDArray {
         found.map_err(|error| error.in_op("as_slice"))
     }
 
-    /// The elements in C order. `T` must be able to stand for any value of the array's dtype, as `f64` can
-    /// for `i32` but `i32` cannot for `f64`.
+    /// The elements in C order. A float `T` takes any real dtype, and rounds. An integer `T` must hold every value
+    /// of the array's dtype.
     pub fn iter<T: Element>(&self) -> Result<Iter<'_, T>> {
         self.check_converts_to(T::DTYPE).map_err(|error| error.in_op("iter"))?;
         Ok(Iter(match self.0.as_slice() {

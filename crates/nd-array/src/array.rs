@@ -12,6 +12,7 @@ use crate::dispatch::dispatch;
 /// An array is a value. Cloning, transposing and most reshaping share the storage, and a write to shared
 /// storage copies it first, so no write shows through another handle.
 #[doc(alias = "INDArray", alias = "ndarray")]
+#[must_use = "an op gives a new array, and leaves its inputs as they were"]
 #[repr(transparent)]
 pub struct NDArray(pub(crate) Tensor);
 

@@ -5,15 +5,21 @@ use nd_ops::{Binary, Combine, Reduce, Reduction};
 use nd_shape::AxisSet;
 
 use crate::dispatch::dispatch;
+use crate::operand::Slot;
 use crate::operators::or_panic;
-use crate::{NDArray, View, ViewMut};
+use crate::{NDArray, Operand, View, ViewMut};
 
 impl NDArray {
     /// True where `|x - other| <= absolute + relative * |other|`. An infinity is close only to itself, and NaN
     /// to nothing. The arrays broadcast.
     #[doc(alias = "isclose")]
-    pub fn is_close(&self, other: impl AsRef<Self>, relative: f64, absolute: f64) -> Result<Self> {
-        let other = other.as_ref();
+    pub fn is_close(&self, other: impl Operand, relative: f64, absolute: f64) -> Result<Self> {
+        let (other, mut slot) = (other.into_argument(), Slot::default());
+        let other = other.array(|value| self.dtype().promote_weak(value), &mut slot);
+        self.is_close_to(other.map_err(|error| error.in_op("is_close"))?, relative, absolute)
+    }
+
+    fn is_close_to(&self, other: &Self, relative: f64, absolute: f64) -> Result<Self> {
         if !self.0.is_on_host() || !other.0.is_on_host() {
             return self.is_close_by_ops(other, relative, absolute).map_err(|error| error.in_op("is_close"));
         }
@@ -39,7 +45,7 @@ impl NDArray {
 
     /// Whether every element [is close](Self::is_close).
     #[doc(alias = "allclose", alias = "equalsWithEps")]
-    pub fn all_close(&self, other: impl AsRef<Self>, relative: f64, absolute: f64) -> Result<bool> {
+    pub fn all_close(&self, other: impl Operand, relative: f64, absolute: f64) -> Result<bool> {
         let close = self.is_close(other, relative, absolute).and_then(|close| close.all(..)?.item());
         close.map_err(|error| error.in_op("all_close"))
     }

@@ -3,7 +3,7 @@
 use nd_buffer::{Buffer, DType, Device, Element, Error, Result, Scalar, bail, ensure, error};
 use nd_ops::profile::{Activity, timed};
 use nd_ops::{Output, Sequence};
-use nd_shape::{IntoShape, Layout, Order};
+use nd_shape::{IntList, IntoShape, Layout, Order};
 
 use crate::dispatch::{allocate, dispatch};
 use crate::format::round_to;
@@ -40,6 +40,13 @@ impl NDArray {
             _ => view.to_device(device),
         });
         copy.map_err(in_op("from_slice"))
+    }
+
+    /// A vector of `i64`, the dtype of indices, from integers of any Rust type.
+    pub fn from_indices(indices: impl IntList) -> Result<Self> {
+        let indices: Vec<_> = indices.ints().collect();
+        let len = indices.len();
+        Self::from_vec(indices, len).map_err(in_op("from_indices"))
     }
 
     /// Copies a list of slices, all of one length, to the rows of a matrix. No rows give the shape `[0, 0]`.
@@ -103,7 +110,7 @@ impl NDArray {
     pub fn zeros(shape: impl IntoShape, dtype: DType) -> Result<Self> {
         let make = |layout: Layout| match device::gpu_for(device::default()?)? {
             Some(gpu) => check_numeric(dtype).and_then(|()| gpu.zeros(layout.shape(), dtype)).map(Self),
-            None => Self::adopt(Buffer::zeros(dtype, layout.len())?, Ok(layout)),
+            None => Self::adopt(Buffer::zeros(layout.len(), dtype)?, Ok(layout)),
         };
         Layout::dense(&shape.into_shape(), Order::C).and_then(make).map_err(in_op("zeros"))
     }

@@ -20,7 +20,8 @@ pub enum Metric {
     /// `sum(|x - y|)`
     #[doc(alias = "distance1")]
     Manhattan,
-    /// The dot product over both Euclidean norms. NaN if either is all zeros.
+    /// The dot product over both Euclidean norms. NaN if either is all zeros, which
+    /// [`top_k`](NDArray::top_k) would put first: search with `CosineDistance` and `bottom_k`.
     #[doc(alias = "cosineSim")]
     CosineSimilarity,
     /// 1 less the cosine similarity.

@@ -48,7 +48,8 @@ pub use condition::Condition;
 pub use distance::Metric;
 pub use literal::Nested;
 pub use nd_buffer::{
-    Buffer, ByteOrder, Complex, DType, Device, Element, Error, ErrorKind, Kind, Result, Scalar, bf16, f16,
+    Buffer, ByteOrder, Complex, DType, Device, Element, Error, ErrorKind, FromElement, Kind, Result, Scalar,
+    bf16, f16,
 };
 pub use nd_ops::{Binary, Unary};
 pub use nd_shape::{

@@ -9,8 +9,9 @@ use crate::operators::or_panic;
 /// An array from nested lists, with the dtype of their Rust type: `f64` or `i32` unless a literal has a suffix.
 ///
 /// ```
-/// let a = nd_array::array![[1.0_f32, 2.0], [3.0, 4.0]];
-/// assert_eq!((a.shape(), a.dtype()), (&[2, 2][..], nd_array::DType::F32));
+/// # use nd_array::{DType, array};
+/// let a = array![[1.0_f32, 2.0], [3.0, 4.0]];
+/// assert_eq!((a.shape(), a.dtype()), (&[2, 2][..], DType::F32));
 /// ```
 #[macro_export]
 macro_rules! array {

@@ -13,8 +13,9 @@ impl NDArray {
     /// [`iter`](Self::iter), and the result has the dtype of `U`. The array must be on the CPU.
     ///
     /// ```
-    /// let a = nd_array::array![1.5, -2.0];
-    /// assert_eq!(a.map(|x: f64| x > 0.0)?, nd_array::array![true, false]);
+    /// # use nd_array::array;
+    /// let a = array![1.5, -2.0];
+    /// assert_eq!(a.map(|x: f64| x > 0.0)?, array![true, false]);
     /// # Ok::<(), nd_array::Error>(())
     /// ```
     #[doc(alias = "mapv", alias = "vectorize")]

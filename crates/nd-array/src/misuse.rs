@@ -58,7 +58,7 @@ struct CrossingAWrite;
 #[doc = test!("compile_fail,E0499",
     "let (mut row, mut column) = (a.row_mut(0)?, a.column_mut(0)?); row.assign(&column)?;")]
 #[doc = test!("compile_fail,E0382",
-    "let mut whole = a.view_mut()?; let (top, bottom) = whole.split_at(0, 1)?; whole.fill(0)?;")]
+    "let mut whole = a.view_mut()?; let (top, bottom) = whole.split_at(1, 0)?; whole.fill(0)?;")]
 #[doc = test!("compile_fail,E0599", "let rows = a.tads_mut(1)?; let again = rows.clone();")]
 #[doc = test!("compile_fail,E0277", "let whole = a.view_mut()?; let again: ViewMut = Clone::clone(&whole);")]
 #[doc = test!("compile_fail,E0502",

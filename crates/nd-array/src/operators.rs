@@ -74,7 +74,7 @@ fn operate_beside(op: Binary, x: &NDArray, beside: Beside) -> NDArray {
             operate_on_arrays(op, Slot::default().hold_float(y, x.dtype()), x)
         }
         Beside::Right(y) => or_panic(x.binary(op, y)),
-        Beside::Left(y) => or_panic(binary(op, y.into_argument(), x.into_argument())),
+        Beside::Left(y) => or_panic(x.binary_reflected(op, y)),
     }
 }
 

@@ -89,11 +89,13 @@ pub struct Histogram {
 
 impl NDArray {
     /// [`var`](Self::var) whose divisor is the count less any `correction`, such as 1.5.
+    #[doc(hidden)]
     pub fn var_corrected(&self, axes: impl IntoAxes, correction: f64) -> Result<Self> {
         self.spread(axes.into_axes(), correction, false)
     }
 
     /// The square root of [`var_corrected`](Self::var_corrected).
+    #[doc(hidden)]
     pub fn std_corrected(&self, axes: impl IntoAxes, correction: f64) -> Result<Self> {
         self.spread(axes.into_axes(), correction, true)
     }

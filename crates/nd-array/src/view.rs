@@ -89,10 +89,11 @@ macro_rules! view_methods {
             Ok(self.part(part::at("column", self.layout(), 1, index.to_i64())?))
         }
 
-        /// The part at one position of any axis, without that axis.
+        /// The part at one position of any axis, without that axis. A negative index counts from the end.
+        #[doc(alias = "index_axis")]
         #[inline]
-        pub fn index_axis(&self, axis: impl Integer, index: impl Integer) -> Result<View<$life>> {
-            Ok(self.part(part::at("index_axis", self.layout(), axis.to_i64(), index.to_i64())?))
+        pub fn slice_at(&self, index: impl Integer, axis: impl Integer) -> Result<View<$life>> {
+            Ok(self.part(part::at("slice_at", self.layout(), axis.to_i64(), index.to_i64())?))
         }
 
         /// One of the sub-arrays that keep `axes` whole. They are numbered in C order of the other axes, so

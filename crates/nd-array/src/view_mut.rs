@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::ops::{Deref, Range};
 use std::ptr::NonNull;
 
-use nd_buffer::{Buffer, DType, Element, Result, ensure};
+use nd_buffer::{Buffer, DType, Element, Result, ensure, try_with_capacity};
 use nd_shape::{IntList, Integer, IntoShape, Layout, Order, SliceItem, resolve_axis};
 
 use crate::NDArray;
@@ -132,7 +132,7 @@ impl<'a> ViewMut<'a> {
     }
 
     /// The parts before and from `index` along `axis`. A negative index counts from the end.
-    pub fn split_at(self, axis: impl Integer, index: impl Integer) -> Result<(Self, Self)> {
+    pub fn split_at(self, index: impl Integer, axis: impl Integer) -> Result<(Self, Self)> {
         let split = || {
             let (axis, index) = (resolve_axis(axis.to_i64(), self.rank())?, index.to_i64());
             let len = self.shape()[axis];
@@ -143,6 +143,17 @@ impl<'a> ViewMut<'a> {
             ))
         };
         split().map_err(|error: nd_buffer::Error| error.in_op("split_at"))
+    }
+
+    fn chunks(self, len: usize, axis: i64) -> Result<Vec<Self>> {
+        ensure!(len > 0, Value, "the length of a part must be at least 1");
+        let axis = resolve_axis(axis, self.rank())?;
+        let whole = self.shape()[axis];
+        let mut parts = try_with_capacity(whole.div_ceil(len))?;
+        for start in (0..whole).step_by(len) {
+            parts.push(self.part(self.layout().narrowed(axis, start, len.min(whole - start))?));
+        }
+        Ok(parts)
     }
 }
 
@@ -167,9 +178,9 @@ macro_rules! part_methods {
             self.part_mut(|layout| part::at("column", layout, 1, index.to_i64()))
         }
 
-        /// [`index_axis`](NDArray::index_axis), for writing.
-        pub fn index_axis_mut(&mut self, axis: impl Integer, index: impl Integer) -> Result<ViewMut<'_>> {
-            self.part_mut(|layout| part::at("index_axis", layout, axis.to_i64(), index.to_i64()))
+        /// [`slice_at`](NDArray::slice_at), for writing.
+        pub fn slice_at_mut(&mut self, index: impl Integer, axis: impl Integer) -> Result<ViewMut<'_>> {
+            self.part_mut(|layout| part::at("slice_at", layout, axis.to_i64(), index.to_i64()))
         }
 
         /// [`tad`](NDArray::tad), for writing.
@@ -182,6 +193,13 @@ macro_rules! part_methods {
             let whole = self.view_mut()?;
             let layouts = part::tads(whole.layout(), axes)?;
             Ok(TadsMut { whole, numbers: 0..layouts.count(), layouts })
+        }
+
+        /// Parts that are `len` long along `axis`, but for the last, which may be shorter. They are disjoint, so
+        /// they can go to different threads.
+        #[doc(alias = "axis_chunks_iter_mut")]
+        pub fn chunks_mut(&mut self, len: usize, axis: impl Integer) -> Result<Vec<ViewMut<'_>>> {
+            self.view_mut()?.chunks(len, axis.to_i64()).map_err(|error| error.in_op("chunks_mut"))
         }
 
         #[inline]

@@ -38,7 +38,7 @@ macro_rules! write_methods {
         }
 
         /// Copies `source`, broadcast to this shape and converted as [`cast`](NDArray::cast) does. As in
-        /// NumPy, it may have more axes if the leading ones have length 1.
+        /// NumPy, it may have more axes if the leading ones have length 1. A number must fit, as for `fill`.
         #[doc(alias = "copyto")]
         pub fn assign(&mut self, source: impl Operand) -> Result<()> {
             assign(self, source.into_argument()).map_err(|error| error.in_op("assign"))

@@ -10,10 +10,11 @@ fn the_profiler_counts_ops_copies_and_transfers() -> Result<()> {
     let mut b = (&a + &a).try_add(&a)?;
     let kept = b.clone();
     b.set([0, 0], b.get::<f32>([1, 1])?)?;
-    std::thread::scope(|scope| scope.spawn(|| kept.t().flatten()?.matmul(a.flatten()?)).join()).unwrap()?;
-    NDArray::from_slice(&b.to_vec::<f32>()?[..8], 8)?;
+    _ = std::thread::scope(|scope| scope.spawn(|| kept.t().flatten()?.matmul(a.flatten()?)).join())
+        .unwrap()?;
+    _ = NDArray::from_slice(&b.to_vec::<f32>()?[..8], 8)?;
     let profile = profiler.stop();
-    a.exp()?;
+    _ = a.exp()?;
 
     let seen = |activity, name| profile.get(activity, name).map(|totals| (totals.calls, totals.bytes));
     assert_eq!(

@@ -43,7 +43,7 @@ unsafe impl Sync for Buffer {}
 
 impl Buffer {
     /// A buffer of `len` zeros.
-    pub fn zeros(dtype: DType, len: usize) -> Result<Self> {
+    pub fn zeros(len: usize, dtype: DType) -> Result<Self> {
         let (buffer, zeroed) = Self::allocate(dtype, len)?;
         if !zeroed {
             host::split_range(buffer.byte_len(), 0.05, |range| {
@@ -155,11 +155,11 @@ impl Buffer {
                 return Ok(self.data.cast::<T>().add(index).read());
             }
         }
-        self.scalar(index)?.to()
+        self.get_scalar(index)?.to()
     }
 
     /// The element at `index`, whatever its dtype.
-    pub fn scalar(&self, index: usize) -> Result<Scalar> {
+    pub fn get_scalar(&self, index: usize) -> Result<Scalar> {
         self.check_index(index)?;
         // SAFETY: the index is in bounds, and the type read is the buffer's.
         with_type!(self.dtype, T in Any => Ok(unsafe { self.data.cast::<T>().add(index).read() }.to_scalar()),
@@ -167,13 +167,13 @@ impl Buffer {
     }
 
     /// Writes the element at `index`, converted as [`Scalar::to`] does.
-    pub fn put(&mut self, index: usize, value: impl Into<Scalar>) -> Result<()> {
+    pub fn set(&mut self, index: usize, value: impl Into<Scalar>) -> Result<()> {
         self.check_unshared()?;
         // SAFETY: nothing else can see the buffer.
         unsafe { self.write(index, value.into()) }
     }
 
-    /// [`put`](Self::put) without the check for sharing.
+    /// [`set`](Self::set) without the check for sharing.
     ///
     /// # Safety
     /// The caller must have sole access to this element.

@@ -65,7 +65,7 @@ impl Buffer {
         fill: impl FnOnce(&mut [u8]) -> Result<()>,
     ) -> Result<Self> {
         ensure!(dtype != DType::Utf8, DType, "{dtype} elements have no fixed form as bytes");
-        let buffer = Self::zeros(dtype, len)?;
+        let buffer = Self::zeros(len, dtype)?;
         // SAFETY: the buffer is new. Any bytes are valid elements, once `bool`s have been made 0 or 1.
         let bytes = unsafe { std::slice::from_raw_parts_mut(buffer.as_ptr(), buffer.byte_len()) };
         fill(bytes)?;

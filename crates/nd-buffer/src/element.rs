@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use crate::{Complex, DType, Scalar, bf16, f16};
+use crate::{Complex, DType, Result, Scalar, bf16, error, f16};
 
 mod sealed {
     pub trait Sealed {}
@@ -22,6 +22,49 @@ pub trait Element: sealed::Sealed + Copy + Debug + Default + PartialEq + Send + 
     #[doc(hidden)]
     fn cast_from(value: Scalar) -> Self;
 }
+
+/// A Rust type that elements can be read as: an [`Element`], or `usize` or `isize` for indices.
+pub trait FromElement: sealed::Sealed + Copy {
+    #[doc(hidden)]
+    type Element: Element;
+
+    #[doc(hidden)]
+    fn from_element(element: Self::Element) -> Result<Self>;
+
+    #[doc(hidden)]
+    fn from_elements(elements: Vec<Self::Element>) -> Result<Vec<Self>> {
+        elements.into_iter().map(Self::from_element).collect()
+    }
+}
+
+impl<T: Element> FromElement for T {
+    type Element = T;
+
+    #[inline(always)]
+    fn from_element(element: T) -> Result<T> {
+        Ok(element)
+    }
+
+    #[inline(always)]
+    fn from_elements(elements: Vec<T>) -> Result<Vec<T>> {
+        Ok(elements)
+    }
+}
+
+macro_rules! indices {
+    ($($type:ident from $element:ty),+) => {$(
+        impl sealed::Sealed for $type {}
+        impl FromElement for $type {
+            type Element = $element;
+
+            #[inline]
+            fn from_element(element: $element) -> Result<Self> {
+                element.try_into().map_err(|_| error!(Value, "the value {element} does not fit {}", stringify!($type)))
+            }
+        }
+    )+};
+}
+indices!(usize from u64, isize from i64);
 
 macro_rules! element {
     ($type:ty, $dtype:ident, |$this:ident| $to_scalar:expr, |$value:ident| $cast:expr) => {

@@ -103,6 +103,20 @@ impl From<io::Error> for Error {
     }
 }
 
+/// The message is kept, and so is the kind of an error that came from the operating system.
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        let kind = match error.kind() {
+            ErrorKind::Io => error.io_error().map_or(io::ErrorKind::Other, io::Error::kind),
+            ErrorKind::Format => io::ErrorKind::InvalidData,
+            ErrorKind::Memory => io::ErrorKind::OutOfMemory,
+            ErrorKind::Unsupported => io::ErrorKind::Unsupported,
+            _ => io::ErrorKind::InvalidInput,
+        };
+        Self::new(kind, error)
+    }
+}
+
 /// Makes an [`Error`] from a kind and a format string.
 #[doc(hidden)]
 #[macro_export]

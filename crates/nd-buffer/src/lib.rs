@@ -21,7 +21,7 @@ pub use buffer::Buffer;
 pub use bytes::ByteOrder;
 pub use device::Device;
 pub use dtype::{DType, Kind};
-pub use element::Element;
+pub use element::{Element, FromElement};
 pub use error::{Error, ErrorKind, Result};
 pub use half::{bf16, f16};
 pub use num_complex::Complex;

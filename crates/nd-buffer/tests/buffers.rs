@@ -5,11 +5,11 @@ use nd_buffer::{Buffer, ByteOrder, Complex, DType, Element, ErrorKind, Scalar, W
 #[test]
 fn every_dtype_gets_and_puts() {
     for &dtype in DType::NUMERIC {
-        let mut buffer = Buffer::zeros(dtype, 3).unwrap();
-        buffer.put(1, 1).unwrap();
+        let mut buffer = Buffer::zeros(3, dtype).unwrap();
+        buffer.set(1, 1).unwrap();
         assert_eq!([0, 1, 2].map(|index| buffer.get::<f64>(index).unwrap()), [0.0, 1.0, 0.0], "{dtype}");
         assert_eq!(buffer.get::<u8>(3).unwrap_err().kind(), ErrorKind::Index);
-        assert_eq!(buffer.put(3, 0).unwrap_err().kind(), ErrorKind::Index);
+        assert_eq!(buffer.set(3, 0).unwrap_err().kind(), ErrorKind::Index);
         assert_eq!(dtype.name().parse::<DType>().unwrap(), dtype);
     }
 }
@@ -51,7 +51,10 @@ fn bytes_are_read_in_either_order() {
     assert_eq!(read(&[1, 2], DType::U16, ByteOrder::Little).as_slice::<u16>().unwrap(), [0x0201]);
     assert_eq!(read(&2.5_f64.to_be_bytes(), DType::F64, ByteOrder::Big).get::<f64>(0).unwrap(), 2.5);
     let complex = [1.5_f32.to_be_bytes(), 2_f32.to_be_bytes()].concat();
-    assert_eq!(read(&complex, DType::C64, ByteOrder::Big).scalar(0).unwrap(), Complex::new(1.5, 2.0).into());
+    assert_eq!(
+        read(&complex, DType::C64, ByteOrder::Big).get_scalar(0).unwrap(),
+        Complex::new(1.5, 2.0).into()
+    );
     assert_eq!(read(&[0, 7], DType::Bool, ByteOrder::Big).as_bytes().unwrap(), [0, 1]);
     assert_eq!(Buffer::from_bytes(&[0; 3], DType::U16, ByteOrder::Big).unwrap_err().kind(), ErrorKind::Shape);
 }
@@ -59,7 +62,7 @@ fn bytes_are_read_in_either_order() {
 #[test]
 fn a_failed_allocation_is_an_error() {
     for len in [1 << 57, usize::MAX / 16, usize::MAX / 8, usize::MAX] {
-        assert_eq!(Buffer::zeros(DType::F64, len).unwrap_err().kind(), ErrorKind::Memory, "{len}");
+        assert_eq!(Buffer::zeros(len, DType::F64).unwrap_err().kind(), ErrorKind::Memory, "{len}");
     }
 }
 
@@ -68,7 +71,7 @@ fn a_workspace_recycles_and_zeros_are_zeros_again() {
     let workspace = Workspace::new();
     let cycle = || {
         let buffers = [0, 1, 5000, 1 << 20].map(|len| {
-            let mut buffer = Buffer::zeros(DType::I32, len).unwrap();
+            let mut buffer = Buffer::zeros(len, DType::I32).unwrap();
             assert!(buffer.as_slice::<i32>().unwrap().iter().all(|&value| value == 0));
             buffer.as_mut_slice().unwrap().fill(-1);
             buffer
@@ -86,15 +89,15 @@ fn a_workspace_recycles_and_zeros_are_zeros_again() {
 fn a_workspace_keeps_to_its_limit_and_its_buffers_outlive_it() {
     let workspace = Workspace::with_limit(10_000);
     let mut survivor = workspace.run(|| {
-        drop(Buffer::zeros(DType::U8, 7000).unwrap());
-        let kept = Buffer::zeros(DType::U8, 6000).unwrap();
-        let error = Buffer::zeros(DType::U8, 6000).unwrap_err();
+        drop(Buffer::zeros(7000, DType::U8).unwrap());
+        let kept = Buffer::zeros(6000, DType::U8).unwrap();
+        let error = Buffer::zeros(6000, DType::U8).unwrap_err();
         assert!(error.kind() == ErrorKind::Memory && error.to_string().contains("10000"), "{error}");
-        Workspace::new().run(|| Buffer::zeros(DType::U8, 60_000).unwrap());
+        Workspace::new().run(|| Buffer::zeros(60_000, DType::U8).unwrap());
         kept
     });
     assert!(workspace.stats().live_bytes + workspace.stats().idle_bytes <= 10_000);
     drop(workspace);
-    survivor.put(5999, 7).unwrap();
+    survivor.set(5999, 7).unwrap();
     assert_eq!(survivor.get::<u8>(5999).unwrap(), 7);
 }

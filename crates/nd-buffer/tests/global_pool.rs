@@ -4,7 +4,7 @@ use nd_buffer::{Buffer, DType, pool};
 
 #[test]
 fn the_pool_recycles_within_its_bounds() {
-    let mebibytes = |count: usize| Buffer::zeros(DType::U8, count << 20).unwrap();
+    let mebibytes = |count: usize| Buffer::zeros(count << 20, DType::U8).unwrap();
     let address = mebibytes(4).as_ptr();
     assert_eq!(mebibytes(4).as_ptr(), address);
     assert_eq!((pool::stats().reuses, pool::stats().idle_bytes), (1, 4 << 20));

@@ -80,3 +80,25 @@ fn main() -> ExitCode {
         _ => ExitCode::SUCCESS,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    /// A released flag never goes: see docs/compatibility.md.
+    #[test]
+    fn the_flags_are_those_of_the_snapshot() {
+        let mut flags = String::new();
+        for command in super::Arguments::command().get_subcommands() {
+            flags += command.get_name();
+            for argument in command.get_arguments() {
+                flags += &argument.get_short().map(|short| format!(" -{short}")).unwrap_or_default();
+                flags += &argument
+                    .get_long()
+                    .map_or(format!(" <{}>", argument.get_id()), |long| format!(" --{long}"));
+            }
+            flags += "\n";
+        }
+        assert_eq!(flags, include_str!("../tests/flags.txt"));
+    }
+}

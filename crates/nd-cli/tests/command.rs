@@ -58,7 +58,7 @@ fn convert_follows_the_extension_or_the_flag() {
     let path = |name| folder.path().join(name);
     run(&folder, "convert set.bin set.safetensors --dtype bf16").unwrap();
     let arrays = nd_io::load_all(path("set.safetensors")).unwrap();
-    assert_eq!(arrays.names(), ["features", "labels"]);
+    assert_eq!(Vec::from_iter(arrays.names()), ["features", "labels"]);
     assert_eq!(arrays.get("labels").unwrap().dtype(), DType::BF16);
 
     run(&folder, "convert set.bin out --to tsv --name features").unwrap();
@@ -129,10 +129,10 @@ fn run_computes_what_the_outputs_need() {
     let folder = folder_with_graph();
     let saved = |name| nd_io::load_all(folder.path().join(name)).unwrap();
     run(&folder, "run model.fb --inputs in.npz --save all.npz").unwrap();
-    assert_eq!(saved("all.npz").names(), ["y", "loss", "doubled"]);
+    assert_eq!(Vec::from_iter(saved("all.npz").names()), ["y", "loss", "doubled"]);
     assert_eq!(saved("all.npz").get("loss").unwrap().item::<f64>().unwrap(), 126.0);
     run(&folder, "run model.fb --inputs in.npz --output doubled --output w --save some.npz").unwrap();
-    assert_eq!(saved("some.npz").names(), ["doubled", "w"]);
+    assert_eq!(Vec::from_iter(saved("some.npz").names()), ["doubled", "w"]);
     run(&folder, "run model.fb --inputs x.npy --output y --save y.npy").unwrap();
     assert_eq!(nd_io::load(folder.path().join("y.npy")).unwrap(), array![30.0, 100.0]);
 
@@ -152,7 +152,7 @@ fn a_failed_run_says_why_and_writes_nothing() {
         ("model.fb --inputs in.npz --output z --save out.npz", r#"no output "z""#),
         ("model.fb --inputs in.npz --save out.npy", "give one --output"),
         ("model.fb --inputs in.npz --save out.npz --iteration-limit 2", "iteration limit of 2"),
-        ("in.npz --save out.npz", "in.npz: it is not a whole FlatGraph"),
+        ("in.npz --save out.npz", "in.npz: it is not a FlatGraph, but has the format npz"),
     ] {
         let message = run(&folder, &format!("run {line}")).unwrap_err();
         assert!(message.contains(cause), "{line}: {message}");

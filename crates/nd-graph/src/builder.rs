@@ -6,7 +6,7 @@ use std::ops::Index;
 use nd_array::NDArray;
 use nd_array::trace::catching;
 use nd_buffer::{Result, ensure};
-use nd_shape::resolve_axis;
+use nd_shape::{Integer, resolve_axis};
 
 use crate::capture::capture;
 use crate::definition::{Definition, FreeAxis, Length, Source, Spec};
@@ -91,16 +91,16 @@ impl Builder {
     pub fn free_axis<'a>(
         mut self,
         name: impl Into<String>,
-        axes: impl IntoIterator<Item = (&'a str, i64)>,
+        axes: impl IntoIterator<Item = (&'a str, impl Integer)>,
     ) -> Self {
-        let axes = axes.into_iter().map(|(input, axis)| (input.to_owned(), axis)).collect();
+        let axes = axes.into_iter().map(|(input, axis)| (input.to_owned(), axis.to_i64())).collect();
         self.free_axes.push((name.into(), axes));
         self
     }
 
     /// Names the arrays that the closure returns.
-    pub fn outputs(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.outputs = Some(names.into_iter().map(Into::into).collect());
+    pub fn outputs(mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        self.outputs = Some(names.into_iter().map(|name| name.as_ref().to_owned()).collect());
         self
     }
 

@@ -4,7 +4,7 @@ use nd_array::Check;
 
 /// A graph's settings, which its file keeps.
 #[doc(alias = "ExecutorConfiguration", alias = "FlatConfiguration")]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Configuration {
     /// Whether runs are planned.

@@ -27,6 +27,16 @@ pub struct Graph {
     pub(crate) returning: [OnceLock<Arc<Program>>; 3],
 }
 
+/// What an input of a graph takes. A file from ND4J may leave either part open.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct InputSpec {
+    /// The dtype, if the graph states one.
+    pub dtype: Option<DType>,
+    /// The shape, if the graph states one. A length that may vary is `None`.
+    pub shape: Option<Vec<Option<usize>>>,
+}
+
 impl Graph {
     pub(crate) fn new(definition: Definition, variables: Vec<NDArray>) -> Result<Self> {
         Ok(Self {
@@ -41,7 +51,7 @@ impl Graph {
     /// Another graph with this one's configuration and random stream.
     pub(crate) fn derive(&self, definition: Definition, variables: Vec<NDArray>) -> Result<Self> {
         let runs = self.runs.load(Relaxed).into();
-        Ok(Self { configuration: self.configuration, runs, ..Self::new(definition, variables)? })
+        Ok(Self { configuration: self.configuration.clone(), runs, ..Self::new(definition, variables)? })
     }
 
     pub(crate) fn definition(&self) -> &Definition {
@@ -55,11 +65,12 @@ impl Graph {
         definition.inputs.iter().map(|input| definition.values[input.value].name.as_str())
     }
 
-    /// The dtype and the shape of each input, as far as it states them. A length that may vary is `None`.
-    pub fn input_specs(&self) -> impl ExactSizeIterator<Item = (Option<DType>, Option<Vec<Option<usize>>>)> {
+    /// What each input takes, in the order of [`inputs`](Self::inputs).
+    pub fn input_specs(&self) -> impl ExactSizeIterator<Item = InputSpec> {
         let fixed = |length: &Length| if let Length::Fixed(len) = length { Some(*len) } else { None };
-        (self.definition().inputs.iter()).map(move |input| {
-            (input.dtype, input.shape.as_ref().map(|shape| shape.iter().map(fixed).collect()))
+        (self.definition().inputs.iter()).map(move |input| InputSpec {
+            dtype: input.dtype,
+            shape: input.shape.as_ref().map(|shape| shape.iter().map(fixed).collect()),
         })
     }
 
@@ -165,7 +176,7 @@ impl Clone for Graph {
         Self {
             program: self.program.clone(),
             variables: self.variables.clone(),
-            configuration: self.configuration,
+            configuration: self.configuration.clone(),
             runs: self.runs.load(Relaxed).into(),
             returning: self.returning.clone(),
         }

@@ -1,12 +1,4 @@
-//! Graphs: ordinary array code, traced once and then fused, differentiated, trained and saved.
-//!
-//! ```
-//! # use {nd_array::array, nd_graph::Graph};
-//! let (x, y) = (array![1.0, 2.0], array![3.0, 4.0]);
-//! let graph = Graph::trace([&x, &y], |[x, y]| (x * y + 1.0).sum(..))?;
-//! assert_eq!(graph.run([&y, &y])?[0].item::<f64>()?, 27.0);
-//! # Ok::<(), nd_array::Error>(())
-//! ```
+//! Tracing, fusion, gradients, training and graph files. Programs use them as `nd4j::graph`.
 
 mod arrays;
 mod builder;
@@ -38,5 +30,5 @@ pub use builder::{Builder, Scope};
 pub use configuration::{Configuration, Execution, Returned};
 pub use control::{cond, while_loop};
 pub use gradient::Argument;
-pub use graph::Graph;
+pub use graph::{Graph, InputSpec};
 pub use results::{Results, Timing};

@@ -2,6 +2,7 @@
 
 use std::ops::Index;
 use std::time::Duration;
+use std::vec;
 
 use nd_array::NDArray;
 use nd_buffer::Result;
@@ -53,5 +54,23 @@ impl Index<&str> for Results {
             Ok(array) => array,
             Err(error) => panic!("{error}"),
         }
+    }
+}
+
+impl IntoIterator for Results {
+    type Item = (String, NDArray);
+    type IntoIter = vec::IntoIter<Self::Item>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.arrays.into_iter()
+    }
+}
+
+impl<'a> IntoIterator for &'a Results {
+    type Item = (&'a str, &'a NDArray);
+    type IntoIter = vec::IntoIter<Self::Item>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        Vec::from_iter(self.iter()).into_iter()
     }
 }

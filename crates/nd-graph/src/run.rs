@@ -78,7 +78,7 @@ impl Graph {
         run: impl FnOnce(&Program, &[&NDArray], Context) -> Result<R>,
     ) -> Result<R> {
         let lengths = check_inputs(self.definition(), inputs)?;
-        let configuration = self.configuration;
+        let configuration = &self.configuration;
         let context = Context {
             lengths: &lengths,
             stream: self.runs.fetch_add(1, Relaxed),

@@ -1,18 +1,6 @@
-//! Reading and writing arrays.
+//! File formats and compression. Programs use them as `nd4j::io` and `nd4j::compress`.
 //!
-//! [`load`] and [`save`] handle one array, [`load_all`] and [`save_all`] named sets. They find the
-//! [`Format`] themselves; its methods of the same names skip that, and also take readers and writers.
-//!
-//! ```
-//! use nd_array::NDArray;
-//! use nd_io::Format;
-//!
-//! let array = NDArray::arange(0.0, 6.0, 1.0)?.reshape([2, 3])?;
-//! let mut bytes = Vec::new();
-//! Format::Npy.write(&mut bytes, &array)?;
-//! assert_eq!(nd_io::read(bytes.as_slice())?, array);
-//! # Ok::<(), nd_array::Error>(())
-//! ```
+//! A format is a row in `table.rs` and a module that reads from a `Source` and writes to a `Sink`.
 
 mod archive;
 mod arrow;

@@ -1,7 +1,8 @@
 //! Sets of named arrays.
 
 use std::collections::HashSet;
-use std::{iter, slice, vec};
+use std::ops::Index;
+use std::{iter, vec};
 
 use nd_array::NDArray;
 use nd_buffer::{Result, bail, ensure, error};
@@ -9,7 +10,7 @@ use nd_buffer::{Result, bail, ensure, error};
 /// The name of an array that was given none, as in `numpy.savez`.
 pub(crate) const UNNAMED: &str = "arr_0";
 
-/// Arrays with distinct names, in the order of their file.
+/// Arrays with distinct names, in the order of their file. Indexing by a name that is not there panics.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NamedArrays {
     names: Vec<String>,
@@ -30,8 +31,8 @@ impl NamedArrays {
     }
 
     /// The names.
-    pub fn names(&self) -> &[String] {
-        &self.names
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.names.iter().map(String::as_str)
     }
 
     /// The number of arrays.
@@ -45,8 +46,8 @@ impl NamedArrays {
     }
 
     /// Each name with its array.
-    pub fn iter(&self) -> <&Self as IntoIterator>::IntoIter {
-        self.into_iter()
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &NDArray)> {
+        self.names().zip(&self.arrays)
     }
 
     /// For a set that was collected for one wanted array.
@@ -60,21 +61,33 @@ impl NamedArrays {
     }
 }
 
+impl Index<&str> for NamedArrays {
+    type Output = NDArray;
+
+    #[track_caller]
+    fn index(&self, name: &str) -> &NDArray {
+        match self.get(name) {
+            Ok(array) => array,
+            Err(error) => panic!("{error}"),
+        }
+    }
+}
+
 impl IntoIterator for NamedArrays {
     type Item = (String, NDArray);
-    type IntoIter = iter::Zip<vec::IntoIter<String>, vec::IntoIter<NDArray>>;
+    type IntoIter = vec::IntoIter<Self::Item>;
 
     fn into_iter(self) -> Self::IntoIter {
-        iter::zip(self.names, self.arrays)
+        Vec::from_iter(iter::zip(self.names, self.arrays)).into_iter()
     }
 }
 
 impl<'a> IntoIterator for &'a NamedArrays {
-    type Item = (&'a String, &'a NDArray);
-    type IntoIter = iter::Zip<slice::Iter<'a, String>, slice::Iter<'a, NDArray>>;
+    type Item = (&'a str, &'a NDArray);
+    type IntoIter = vec::IntoIter<Self::Item>;
 
     fn into_iter(self) -> Self::IntoIter {
-        iter::zip(&self.names, &self.arrays)
+        Vec::from_iter(self.iter()).into_iter()
     }
 }
 

@@ -247,13 +247,17 @@ methods! {
         }
 
         fn __str__(&self) -> String {
-            self.elements().to_string()
+            let elements = self.elements();
+            match elements.dtype() {
+                DType::Bool => elements.to_string().replace("true", "True").replace("false", "False"),
+                _ => elements.to_string(),
+            }
         }
 
         fn __repr__(&self) -> String {
             let elements = self.elements();
             let shape = if elements.is_empty() { format!(", shape={:?}", elements.shape()) } else { String::new() };
-            let text = elements.to_string().replace("\n ", "\n       ");
+            let text = self.__str__().replace("\n ", "\n       ");
             format!("Array({text}{shape}, dtype={})", dtype::name(elements.dtype()))
         }
 

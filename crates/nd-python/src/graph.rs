@@ -123,7 +123,7 @@ impl Handle {
 
     /// The dtype of each input that states one, and its shape if it states that, with `None` for a length that may vary.
     fn input_specs(&self) -> Vec<(Option<Type>, Option<Lengths>)> {
-        self.0.input_specs().map(|(dtype, shape)| (dtype.map(Type), shape)).collect()
+        self.0.input_specs().map(|spec| (spec.dtype.map(Type), spec.shape)).collect()
     }
 
     fn __str__(&self) -> String {

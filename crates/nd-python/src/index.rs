@@ -162,7 +162,7 @@ fn resolve(array: &Array, key: &Bound<PyAny>) -> Fallible<(Array, Picks)> {
 
 /// A trace keeps its operands, so it gets a copy.
 fn handle_of(array: &In) -> nd4j::Result<NDArray> {
-    if nd4j::trace::is_open() { array.try_clone() } else { Ok(array.array().handle()) }
+    if nd_array::trace::is_open() { array.try_clone() } else { Ok(array.array().handle()) }
 }
 
 fn axes_of(indices: &[NDArray], first: usize) -> (Vec<&NDArray>, Vec<usize>) {

@@ -140,7 +140,7 @@ fn transform(
     axes: Vec<i64>,
     norm: &str,
 ) -> Fallible<Out> {
-    type Transform = fn(&NDArray, Vec<i64>, fft::Options) -> nd4j::Result<NDArray>;
+    type Transform = fn(&NDArray, Vec<i64>, &fft::Options) -> nd4j::Result<NDArray>;
     const TRANSFORMS: &[(&str, Transform)] = &[
         ("fft", |x, axes, options| fft::fftn(x, axes, options)),
         ("ifft", |x, axes, options| fft::ifftn(x, axes, options)),
@@ -154,7 +154,7 @@ fn transform(
         options = options.lengths(&lengths.0[..]);
     }
     let (transform, x) = (choose("the transform", name, TRANSFORMS)?, &*x);
-    Ok(Out(run(py, work_of(&[x]) / 4, || transform(x, axes, options))?))
+    Ok(Out(run(py, work_of(&[x]) / 4, || transform(x, axes, &options))?))
 }
 
 #[pyfunction]

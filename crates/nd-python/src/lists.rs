@@ -94,7 +94,7 @@ pub fn to_array(object: &Bound<PyAny>, dtype: Option<DType>) -> Fallible<NDArray
 /// `None` unless all the items are Python's own numbers.
 fn of_numbers(object: &Bound<PyAny>, shape: &[usize], dtype: Option<DType>) -> Fallible<Option<NDArray>> {
     // Lists can repeat one another, so what they hold may be far more than fits. This finds that out first.
-    let mut values = Buffer::zeros(dtype.unwrap_or(DType::F64), count(shape))?;
+    let mut values = Buffer::zeros(count(shape), dtype.unwrap_or(DType::F64))?;
     let mut widest = dtype;
     let mut widen = |item: &Bound<PyAny>| {
         let Some(own) = scalar_of(item)?.map(Scalar::dtype) else { return Ok(false) };
@@ -106,12 +106,12 @@ fn of_numbers(object: &Bound<PyAny>, shape: &[usize], dtype: Option<DType>) -> F
     }
     let dtype = widest.unwrap_or(DType::F64);
     if dtype != values.dtype() {
-        values = Buffer::zeros(dtype, values.len())?;
+        values = Buffer::zeros(values.len(), dtype)?;
     }
     let mut position = 0;
     let mut put = |item: &Bound<PyAny>| {
         let Some(value) = scalar_of(item)? else { return Ok(false) };
-        values.put(position, stored(value, dtype)?)?;
+        values.set(position, stored(value, dtype)?)?;
         position += 1;
         Ok(true)
     };
@@ -125,7 +125,9 @@ pub fn to_lists<'py>(py: Python<'py>, array: &NDArray) -> Fallible<Bound<'py, Py
         return nest(py, array.shape(), &mut || Ok(strings.next().into_bound_py_any(py)?));
     }
     let (values, mut positions) = (array.try_clone()?.into_buffer()?, 0..);
-    nest(py, array.shape(), &mut || Ok(to_object(py, values.scalar(positions.next().unwrap_or_default())?)?))
+    nest(py, array.shape(), &mut || {
+        Ok(to_object(py, values.get_scalar(positions.next().unwrap_or_default())?)?)
+    })
 }
 
 fn nest<'py>(

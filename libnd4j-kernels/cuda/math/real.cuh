@@ -6,7 +6,7 @@
 LIBRARY(sqrt) LIBRARY(exp) LIBRARY(expm1) LIBRARY(log) LIBRARY(log1p) LIBRARY(log2) LIBRARY(log10)
 LIBRARY(sin) LIBRARY(cos) LIBRARY(tan) LIBRARY(asin) LIBRARY(acos) LIBRARY(atan)
 LIBRARY(sinh) LIBRARY(cosh) LIBRARY(tanh) LIBRARY(asinh) LIBRARY(acosh) LIBRARY(atanh)
-LIBRARY(erf) LIBRARY(erfc)
+LIBRARY(cbrt) LIBRARY(erf) LIBRARY(erfc)
 #undef LIBRARY
 
 // Its digits cancel near its negative zeros.

@@ -135,7 +135,7 @@ pub(crate) fn compare(
         .into_iter()
         .for_each(|offset| is_gap[offset] = false);
     let poison = poison(dtype);
-    match (0..buffer.len()).find(|&offset| is_gap[offset] && buffer.scalar(offset).ok() != Some(poison)) {
+    match (0..buffer.len()).find(|&offset| is_gap[offset] && buffer.get_scalar(offset).ok() != Some(poison)) {
         Some(offset) => Err(format!("the gap at offset {offset} was written")),
         None => Ok(()),
     }

@@ -121,7 +121,7 @@ pub fn values(array: &NDArray) -> Vec<Scalar> {
     let buffer = array.tensor().buffer();
     offsets(array.shape(), array.strides(), array.offset())
         .into_iter()
-        .map(|offset| buffer.scalar(offset).unwrap())
+        .map(|offset| buffer.get_scalar(offset).unwrap())
         .collect()
 }
 

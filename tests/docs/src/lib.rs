@@ -1,23 +1,5 @@
-//! The pages whose Rust code runs as doctests.
+//! Runs the Rust code of the README and of every page of the manual.
 
 #![cfg(doctest)]
 
-macro_rules! pages {
-    ($($name:ident: $path:literal,)+) => {$(
-        #[doc = include_str!(concat!("../../../", $path))]
-        mod $name {}
-    )+};
-}
-
-pages! {
-    readme: "README.md",
-    blas: "docs/blas.md",
-    cuda: "docs/cuda.md",
-    graph_files: "docs/graph-files.md",
-    graphs: "docs/graphs.md",
-    linalg: "docs/linalg.md",
-    nn: "docs/nn.md",
-    runtime: "docs/runtime.md",
-    sparse: "docs/sparse.md",
-    training: "docs/training.md",
-}
+include!(concat!(env!("OUT_DIR"), "/pages.rs"));

@@ -104,8 +104,8 @@ pub fn all() -> Vec<Case> {
             "scatter_add" => written(with, |target| target.scatter_add(&[&with.positions[axis]], x, axis)),
             "concat" => NDArray::concat(&[x, &with.other], axis),
             "repeat" => x.repeat(2, axis),
-            "fft" => fft::fft(x, axis, Options::new()),
-            "rfft" => fft::rfft(x, axis, Options::new()),
+            "fft" => fft::fft(x, axis, &Options::new()),
+            "rfft" => fft::rfft(x, axis, &Options::new()),
         });
     }
     all

@@ -4,7 +4,8 @@
 //! values or from a file is made on the [`default`] device. [`NDArray::to_device`] moves one.
 //!
 //! ```
-//! use nd_array::{DType, Device, NDArray, device};
+//! # use nd_array as nd4j;
+//! use nd4j::{DType, Device, NDArray, device};
 //!
 //! let fastest = if device::cuda_count().is_ok_and(|count| count > 0) { Device::Cuda(0) } else { Device::Cpu };
 //! let ones = device::with_default(fastest, || NDArray::ones([2, 3], DType::F32))?;

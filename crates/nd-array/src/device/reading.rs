@@ -64,12 +64,12 @@ impl NDArray {
     /// The element at a position that the layout names.
     pub(crate) fn scalar_at(&self, offset: usize) -> Result<Scalar> {
         if self.0.is_on_host() {
-            return self.0.buffer().scalar(offset);
+            return self.0.buffer().get_scalar(offset);
         }
         // SAFETY: the element is one of this array's.
         let element = unsafe { self.view_of(Layout::SCALAR.at_offset(offset)) };
         let on_host = element.on_host()?;
-        on_host.0.0.buffer().scalar(on_host.offset())
+        on_host.0.0.buffer().get_scalar(on_host.offset())
     }
 
     /// [`as_slice`](Self::as_slice), for an array that is not in main memory.

@@ -57,9 +57,11 @@ impl NDArray {
     }
 
     /// A matrix as a record batch, with a name for each column. Contiguous columns, as in F order, are shared.
-    pub fn to_record_batch(&self, names: impl IntoIterator<Item: Into<String>>) -> Result<RecordBatch> {
-        self.read_on_host(|matrix| to_columns(matrix, names.into_iter().map(Into::into).collect()))
-            .map_err(|error| error.in_op("to_record_batch"))
+    pub fn to_record_batch(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<RecordBatch> {
+        self.read_on_host(|matrix| {
+            to_columns(matrix, names.into_iter().map(|name| name.as_ref().to_owned()).collect())
+        })
+        .map_err(|error| error.in_op("to_record_batch"))
     }
 }
 

@@ -7,7 +7,7 @@
 //! ```
 //! # use nd_array::{Complex, NDArray, fft};
 //! let signal = NDArray::from_vec(vec![1.0, 0.0, -1.0, 0.0], 4)?;
-//! let spectrum = fft::rfft(&signal, -1, fft::Options::new())?;
+//! let spectrum = fft::rfft(&signal, -1, &fft::Options::new())?;
 //! assert_eq!(spectrum.get::<Complex<f64>>(1)?, Complex::new(2.0, 0.0));
 //! # Ok::<(), nd_array::Error>(())
 //! ```
@@ -64,12 +64,12 @@ impl Options {
 macro_rules! transforms {
     ($($(#[$doc:meta])* $one:ident, $(#[$many_doc:meta])* $many:ident = $kind:ident;)+) => {$(
         $(#[$doc])*
-        pub fn $one(x: impl AsRef<NDArray>, axis: impl Integer, options: Options) -> Result<NDArray> {
+        pub fn $one(x: impl AsRef<NDArray>, axis: impl Integer, options: &Options) -> Result<NDArray> {
             transform(Fourier::$kind, x.as_ref(), &[axis.to_i64()], options).map_err(|error| error.in_op(stringify!($one)))
         }
 
         $(#[$many_doc])*
-        pub fn $many(x: impl AsRef<NDArray>, axes: impl IntList, options: Options) -> Result<NDArray> {
+        pub fn $many(x: impl AsRef<NDArray>, axes: impl IntList, options: &Options) -> Result<NDArray> {
             let axes: Vec<_> = axes.ints().collect();
             transform(Fourier::$kind, x.as_ref(), &axes, options).map_err(|error| error.in_op(stringify!($many)))
         }
@@ -103,7 +103,7 @@ transforms! {
     irfftn = RealInverse;
 }
 
-fn transform(kind: Fourier, x: &NDArray, axes: &[i64], options: Options) -> Result<NDArray> {
+fn transform(kind: Fourier, x: &NDArray, axes: &[i64], options: &Options) -> Result<NDArray> {
     let count = axes.len();
     ensure!(count > 0, Axis, "at least one axis is needed");
     if let Some(lengths) = &options.lengths {

@@ -105,7 +105,7 @@ impl NDArray {
             // Gathering empty parts checks the indices before anything is written.
             let empty = self.layout().with_new_axis(-1)?.narrowed(self.rank(), 0, 0)?;
             // SAFETY: the layout names no element.
-            dispatch(op, &[&*unsafe { self.view_of(empty) }, indices])?;
+            _ = dispatch(op, &[&*unsafe { self.view_of(empty) }, indices])?;
             dispatch_into(op, &[self, indices], &mut output.writer()?)
         })
     }

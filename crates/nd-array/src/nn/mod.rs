@@ -5,8 +5,9 @@
 //! Results have the same bits at any thread count.
 //!
 //! ```
-//! use nd_array::nn::{self, Conv, Pool};
-//! use nd_array::{DType, NDArray};
+//! # use nd_array as nd4j;
+//! use nd4j::nn::{self, Conv, Pool};
+//! use nd4j::{DType, NDArray};
 //!
 //! let images = NDArray::ones([8, 3, 32, 32], DType::F32)?;
 //! let weights = NDArray::ones([16, 3, 3, 3], DType::F32)?;

@@ -56,6 +56,7 @@ impl NDArray {
 
     /// [`unique_all`](Self::unique_all) in which each NaN is a value of its own, as in the Python array API.
     #[doc(alias = "equal_nan")]
+    #[doc(hidden)]
     pub fn unique_with_nans_apart(&self) -> Result<Unique> {
         if !self.dtype().is_inexact() || !self.is_nan()?.any(..)?.item()? {
             return self.unique_all();

@@ -75,7 +75,7 @@ impl NDArray {
                 lengths[0],
                 lengths[1]
             );
-            let product = |i: i64, j: i64| a.index_axis(-1, i)?.try_mul(b.index_axis(-1, j)?);
+            let product = |i: i64, j: i64| a.slice_at(i, -1)?.try_mul(b.slice_at(j, -1)?);
             let part = |i, j| product(i, j)?.try_sub(product(j, i)?);
             Self::stack(&[&part(1, 2)?, &part(2, 0)?, &part(0, 1)?], axis)
         })

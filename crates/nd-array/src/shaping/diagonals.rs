@@ -8,13 +8,14 @@ use super::{blank, composed};
 use crate::NDArray;
 use crate::dispatch::dispatch;
 
-fn diagonal_of(layout: &Layout, above: i64, rows: i64, columns: i64) -> Result<Layout> {
+pub(crate) fn diagonal_of(layout: &Layout, above: i64, rows: i64, columns: i64) -> Result<Layout> {
     layout.diagonal(above, resolve_axis(rows, layout.rank())?, resolve_axis(columns, layout.rank())?)
 }
 
 impl NDArray {
     /// The elements whose index along `columns` is `above` more than along `rows`, sharing the storage. Those two
-    /// axes give way to a last one, which is empty if the diagonal lies outside the matrix.
+    /// axes give way to a last one, which is empty if the diagonal lies outside the matrix. To write to it, take that of
+    /// [`view_mut`](Self::view_mut).
     #[doc(alias = "diagPart")]
     pub fn diagonal(&self, above: impl Integer, rows: impl Integer, columns: impl Integer) -> Result<Self> {
         let diagonal = |layout: &Layout| diagonal_of(layout, above.to_i64(), rows.to_i64(), columns.to_i64());

@@ -2,7 +2,7 @@
 
 use nd_buffer::{Result, ensure, error};
 use nd_ops::join::JoinOp;
-use nd_shape::{IntList, Integer, IntoAxes, resolve_axis};
+use nd_shape::{IntList, Integer, resolve_axis};
 
 use super::composed;
 use crate::NDArray;
@@ -55,13 +55,5 @@ impl NDArray {
             }
             dispatch(JoinOp::Roll(totals), &[self])
         })
-    }
-
-    /// The given axes running backwards, without a copy. `..` reverses them all.
-    #[doc(alias = "reverse", alias = "flipud", alias = "fliplr")]
-    pub fn flip(&self, axes: impl IntoAxes) -> Result<Self> {
-        let axes = axes.into_axes();
-        // SAFETY: a flipped layout names the same elements.
-        unsafe { self.rearranged("flip", |layout| Ok(layout.flipped(axes.resolve(layout.rank())?))) }
     }
 }

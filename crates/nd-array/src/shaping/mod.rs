@@ -7,6 +7,7 @@ mod pad;
 mod repeat;
 mod split;
 
+pub(crate) use diagonals::diagonal_of;
 pub use grid::Grid;
 use nd_buffer::{DType, Result};
 pub use pad::Padding;

@@ -76,7 +76,7 @@ impl NDArray {
             let narrow = |layout: Layout, axis: usize| layout.narrowed(axis, widths[axis].0, shape[axis]);
             let inner = (0..shape.len()).try_fold(whole.clone(), narrow)?;
             Self::from_strided(
-                Buffer::zeros(dtype, whole.len())?,
+                Buffer::zeros(whole.len(), dtype)?,
                 &shape[..],
                 inner.strides(),
                 inner.offset(),

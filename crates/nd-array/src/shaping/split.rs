@@ -45,7 +45,7 @@ impl NDArray {
     pub fn unstack(&self, axis: impl Integer) -> Result<Vec<View<'_>>> {
         composed("unstack", || {
             let axis = resolve_axis(axis.to_i64(), self.rank())?;
-            self.views(self.shape()[axis], |index| self.index_axis(axis, index))
+            self.views(self.shape()[axis], |index| self.slice_at(index, axis))
         })
     }
 

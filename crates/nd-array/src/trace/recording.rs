@@ -81,7 +81,7 @@ impl Recording {
     pub(super) fn constant(&mut self, array: NDArray) -> usize {
         let dtype = array.dtype();
         let is_number = array.rank() == 0 && array.0.is_on_host();
-        let key = match is_number.then(|| array.0.buffer().scalar(array.offset())) {
+        let key = match is_number.then(|| array.0.buffer().get_scalar(array.offset())) {
             Some(Ok(Scalar::Int(number))) => Known::Number(dtype, [number as u128, 0]),
             Some(Ok(number)) => {
                 let number = number.to_complex();

@@ -23,7 +23,7 @@ fn the_far_end_of_an_empty_array_can_be_named() -> Result<()> {
         assert_eq!(a.column(-1)?.shape(), [0]);
         assert_eq!(a.slice(s![..;-1, ..;-(HUGE as i64 - 1)])?.shape(), [0, 2]);
         assert_eq!(a.tad(-1, 0)?.shape(), [0]);
-        assert_eq!(a.view_mut()?.split_at(1, -1)?.1.shape(), [0, 1]);
+        assert_eq!(a.view_mut()?.split_at(-1, 1)?.1.shape(), [0, 1]);
         a.copy_within(s![.., 1..], s![.., ..-1])?;
     }
     Ok(())

@@ -46,7 +46,7 @@ fn axes_move_without_a_copy() -> Result<()> {
         assert_eq!((moved.shape(), moved.storage_id()), (shape, a.storage_id()));
     }
     assert_eq!(a.tads([0, 2])?.map(|tad| tad.sum(..)?.item()).collect::<Result<Vec<i64>>>()?, [60, 92, 124]);
-    assert_eq!(a.index_axis(-1, 1)?, array![[1, 5, 9], [13, 17, 21]]);
+    assert_eq!(a.slice_at(1, -1)?, array![[1, 5, 9], [13, 17, 21]]);
     // A part of a part borrows from the array, and outlives the first part.
     let corner = a.row(1)?.t().slice(s![..2, ..1])?;
     assert_eq!(corner, array![[12], [13]]);
@@ -141,5 +141,23 @@ fn a_correction_may_be_a_fraction() -> Result<()> {
         assert!(x.std_corrected(0, correction)?.all_close(NDArray::scalar(variance)?.sqrt()?, 1e-15, 0.0)?);
     }
     assert_eq!(x.var_corrected(.., 4.5)?.item::<f64>()?, f64::INFINITY);
+    Ok(())
+}
+
+#[test]
+fn indices_come_from_and_go_to_usize() -> Result<()> {
+    let a = array![3.0, 9.0, -1.0];
+    assert_eq!(a.argmax(..)?.item::<usize>()?, 1);
+    let order: Vec<usize> = a.argsort(0)?.to_vec()?;
+    assert_eq!(a.take(NDArray::from_indices(&order)?, 0)?, array![-1.0, 3.0, 9.0]);
+    assert_eq!(a.get::<isize>(2)?, -1);
+    assert!(a.get::<usize>(2).is_err() && a.to_vec::<usize>().is_err());
+    Ok(())
+}
+
+#[test]
+fn an_array_is_close_to_a_number() -> Result<()> {
+    assert_eq!(array![0.1_f32, 0.2].is_close(0.1, 0.0, 0.0)?, array![true, false]);
+    assert!(array![1, 2].all_close(1.5, 0.0, 0.5)?);
     Ok(())
 }

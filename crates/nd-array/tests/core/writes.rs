@@ -7,8 +7,12 @@ use nd_conformance::{Arrangement, Values, sample};
 fn a_handle_made_while_writing_is_a_copy() -> Result<()> {
     let mut a = array![[1, 2], [3, 4]];
     let mut view = a.view_mut()?;
-    let snapshots =
-        [view.clone(), view.view().clone(), view.reshape(4)?.reshape([2, 2])?, NDArray::t(&view).t()];
+    let snapshots = [
+        view.clone(),
+        view.view().clone(),
+        NDArray::reshape(&view, 4)?.reshape([2, 2])?,
+        NDArray::t(&view).t(),
+    ];
     view.fill(0)?;
     assert!(snapshots.iter().all(|snapshot| *snapshot == array![[1, 2], [3, 4]]));
     Ok(())
@@ -61,7 +65,7 @@ fn parts_move_within_an_array() -> Result<()> {
     let mut table = a.reshape([2, 3])?;
     table.swap_parts(s![.., 0], s![.., 2])?;
     assert_eq!(table, array![[1, 3, 4], [4, 3, 2]]);
-    let (mut left, right) = table.view_mut()?.t().split_at(0, -1)?;
+    let (mut left, right) = table.view_mut()?.t().split_at(-1, 0)?;
     left *= &right;
     assert_eq!(table, array![[4, 12, 4], [8, 6, 2]]);
 
@@ -128,5 +132,37 @@ fn a_source_may_have_extra_leading_axes_of_length_one() -> Result<()> {
     assert_eq!(a, array![[7, 8], [3, 4], [3, 4]]);
     assert!(a.row_mut(0)?.assign(array![[1], [2]]).is_err());
     assert!(a.row_mut(0)?.try_add_assign(array![[1, 2]]).is_err());
+    Ok(())
+}
+
+#[test]
+fn a_write_through_a_rearranged_view_reaches_the_array() -> Result<()> {
+    macro_rules! check {
+        ($($method:ident $arguments:tt),+) => {$({
+            let positions = NDArray::arange(0_i64, 12, 1)?.reshape([3, 1, 4])?;
+            let (named, mut a) = (positions.$method $arguments?, positions.zeros_like()?);
+            a.view_mut()?.$method $arguments?.assign(&named + 1)?;
+            assert_eq!(a, positions.isin(&named)?.select(&positions + 1, 0)?, stringify!($method));
+        })+};
+    }
+    check!(reshape([2, 6]), flatten(), swap_axes(0, -1), move_axis(0, 2), expand_dims(1), squeeze(..));
+    check!(reshape_in([3, 4], nd_array::Order::F), flip([0, 2]), diagonal(1, 0, 2));
+    let message = array![[1, 2], [3, 4]].view_mut()?.t().flatten().unwrap_err().to_string();
+    assert!(message.contains("needs a copy to have shape [4]"), "{message}");
+    Ok(())
+}
+
+#[test]
+fn chunks_cover_an_axis_and_go_to_threads() -> Result<()> {
+    let mut a = NDArray::zeros([2, 5], DType::I32)?;
+    let chunks = a.chunks_mut(2, -1)?;
+    std::thread::scope(|scope| {
+        for (number, mut chunk) in chunks.into_iter().enumerate() {
+            scope.spawn(move || chunk += number + 1);
+        }
+    });
+    assert_eq!(a, array![[1, 1, 2, 2, 3], [1, 1, 2, 2, 3]]);
+    assert_eq!(a.chunks_mut(usize::MAX, 0)?.len(), 1);
+    assert!(a.chunks_mut(0, 0).is_err() && a.chunks_mut(1, 2).is_err());
     Ok(())
 }

@@ -82,6 +82,7 @@ FUNCTIONS: dict[str, tuple[Callable[..., mp.mpf], Sequence[Draw | tuple[Draw, ..
     ),
     "atan2": (mp.atan2, [(UNIT, UNIT), (sized(-500, 500), NEAR)]),
     "hypot": (mp.hypot, [(UNIT, UNIT), (sized(1015, 1023),) * 2, (sized(-1040, -1010),) * 2]),
+    "cbrt": (mp.cbrt, POSITIVE),
 }
 
 

@@ -19,7 +19,7 @@ CUT = (
 )
 UNARY = {
     name: getattr(np, name)
-    for name in CUT + "positive abs sign square reciprocal floor ceil trunc round real imag conj".split()
+    for name in CUT + "cbrt positive abs sign square reciprocal floor ceil trunc round real imag conj".split()
 } | {
     "neg": np.negative,
     "is_nan": np.isnan,

@@ -52,8 +52,8 @@ fn repeated_indices_keep_their_order_at_any_thread_count() -> Result<()> {
 fn transforms_have_the_same_bits_at_any_thread_count() -> Result<()> {
     for shape in [[1, 1 << 18], [3, 1 << 17], [200, 300]] {
         let signal = sample(&shape, DType::F32, Arrangement::C, Values::Ordinary, 2);
-        let spectrum = at_any_thread_count(|| fft::rfftn(&signal, [0, 1], Options::new()))?;
-        let back = at_any_thread_count(|| fft::irfftn(&spectrum, [0, 1], Options::new()))?;
+        let spectrum = at_any_thread_count(|| fft::rfftn(&signal, [0, 1], &Options::new()))?;
+        let back = at_any_thread_count(|| fft::irfftn(&spectrum, [0, 1], &Options::new()))?;
         assert!(back.all_close(&signal, 0.0, 1e-5)?);
     }
     Ok(())

@@ -58,14 +58,14 @@ fn transform(name: &str, x: &NDArray, arguments: &[Value]) -> Result<NDArray> {
         from_value::<Vec<i64>>(arguments[0].clone()).unwrap_or_default(),
     );
     match name {
-        "fft" => fft::fft(x, axis, options),
-        "ifft" => fft::ifft(x, axis, options),
-        "rfft" => fft::rfft(x, axis, options),
-        "irfft" => fft::irfft(x, axis, options),
-        "fftn" => fft::fftn(x, axes, options),
-        "ifftn" => fft::ifftn(x, axes, options),
-        "rfftn" => fft::rfftn(x, axes, options),
-        "irfftn" => fft::irfftn(x, axes, options),
+        "fft" => fft::fft(x, axis, &options),
+        "ifft" => fft::ifft(x, axis, &options),
+        "rfft" => fft::rfft(x, axis, &options),
+        "irfft" => fft::irfft(x, axis, &options),
+        "fftn" => fft::fftn(x, axes, &options),
+        "ifftn" => fft::ifftn(x, axes, &options),
+        "rfftn" => fft::rfftn(x, axes, &options),
+        "irfftn" => fft::irfftn(x, axes, &options),
         _ => panic!("{name} is unknown"),
     }
 }

@@ -80,7 +80,7 @@ fn sizes_that_overflow() -> Result<()> {
     refuses(a.diag(i64::MIN), "diag: ");
     refuses(long.unstack(0), "unstack: ");
     refuses(a.kron(&long), "kron: ");
-    refuses(fft::fft(&a, 0, Options::new().lengths(most)), "fft: ");
+    refuses(fft::fft(&a, 0, &Options::new().lengths(most)), "fft: ");
     assert_eq!(a.roll(i64::MIN, 0)?, a);
     assert_eq!(zeros(&[2, 2]).triu(i64::MIN)?.tril(i64::MAX)?, zeros(&[2, 2]));
     Ok(())
@@ -110,9 +110,9 @@ fn bad_products_and_transforms() -> Result<()> {
     refuses(NDArray::einsum("i", &[&NDArray::from_strings(["a"], 1)?]), "einsum: utf8 strings");
     refuses(a.tensordot(&a, 0, 1), "tensordot: axis 0 of shape [3, 2] and axis 1");
     refuses(a.vecdot(zeros(&[1]), -1), "vecdot: axis -1 must have one length");
-    refuses(fft::rfft(a.cast(DType::C64)?, 0, Options::new()), "rfft: complex64 is not supported");
-    refuses(fft::irfft(zeros(&[1]), 0, Options::new()), "irfft: the signal along axis 0 has length 0");
-    refuses(fft::fftn(&a, [0, 1], Options::new().lengths(4)), "fftn: 2 axes need as many lengths");
+    refuses(fft::rfft(a.cast(DType::C64)?, 0, &Options::new()), "rfft: complex64 is not supported");
+    refuses(fft::irfft(zeros(&[1]), 0, &Options::new()), "irfft: the signal along axis 0 has length 0");
+    refuses(fft::fftn(&a, [0, 1], &Options::new().lengths(4)), "fftn: 2 axes need as many lengths");
     refuses(fft::fftfreq(0, 1.0), "fftfreq: the length 0");
     Ok(())
 }

@@ -82,6 +82,7 @@ pub fn unary_kernel(op: Unary, dtype: DType) -> Option<Kernel> {
             T in Float => kernel!(MODERATE, |_, x: T| -> T { x.sqrt() }),
             T in Complex => scalar_kernel!(SCALAR, |z: T| complex::widened(z, complex::sqrt)),
         },
+        Unary::Cbrt => by_type!(dtype; T in Float => scalar_kernel!(SCALAR, |x: T| libm::Libm::<T>::cbrt(x))),
 
         Unary::Floor => rounding!(floor),
         Unary::Ceil => rounding!(ceil),

@@ -170,7 +170,7 @@ fn first_out_of_range(isa: Isa, indices: &Tensor, len: usize) -> Result<Option<S
     });
     if is_faulty.into_inner() {
         for offset in distinct.offsets() {
-            let index = indices.buffer().scalar(offset)?;
+            let index = indices.buffer().get_scalar(offset)?;
             if !matches!(index, Scalar::Int(index) if (-(len as i128)..len as i128).contains(&index)) {
                 return Ok(Some(index));
             }

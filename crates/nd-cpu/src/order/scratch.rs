@@ -16,7 +16,7 @@ impl Scratch {
         self.0.take_if(|buffer| buffer.len() < words);
         let buffer = match &mut self.0 {
             Some(buffer) => buffer,
-            absent => absent.insert(Buffer::zeros(DType::I64, words)?),
+            absent => absent.insert(Buffer::zeros(words, DType::I64)?),
         };
         Ok(&mut bytemuck::cast_slice_mut(buffer.as_mut_slice::<i64>()?)[..len])
     }

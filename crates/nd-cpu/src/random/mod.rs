@@ -186,7 +186,7 @@ unsafe fn fill(cpu: Cpu, span: Span, output: &Tensor, cost: f64, draw: Draw) -> 
 /// # Safety
 /// The output must be of `i64`, and the caller's to write.
 unsafe fn fill_at_once(cpu: Cpu, output: &Tensor, draw: &dyn Fn(&mut [i64]) -> Result<()>) -> Result<()> {
-    let mut chosen = Buffer::zeros(DType::I64, output.len())?;
+    let mut chosen = Buffer::zeros(output.len(), DType::I64)?;
     draw(chosen.as_mut_slice()?)?;
     // SAFETY: the layout covers the buffer exactly, and the rest is the caller's promise.
     unsafe { assign(cpu, &Tensor::new(chosen, Layout::dense(output.shape(), Order::C)?), output) }

@@ -54,7 +54,7 @@ unsafe impl Argument for Number {
 
 /// The one element of an array in main memory.
 pub fn only(tensor: &Tensor) -> Result<Scalar> {
-    tensor.buffer().scalar(tensor.layout().offset())
+    tensor.buffer().get_scalar(tensor.layout().offset())
 }
 
 pub enum Data {

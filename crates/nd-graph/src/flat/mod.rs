@@ -17,7 +17,8 @@ use std::io::{Read, Write};
 use std::path::Path;
 
 use nd_array::{Device, device, file, trace};
-use nd_buffer::Result;
+use nd_buffer::{Result, error};
+use nd_io::Format;
 use nd_io::flat_graph::{ensure_fits, verified, wire};
 
 use crate::Graph;
@@ -40,7 +41,20 @@ impl Graph {
             if let Some(arrays) = nd_io::flat_graph::arrays_of_2018(bytes) {
                 return read::variables_alone(arrays?);
             }
-            let root = verified::<wire::FlatGraph>(bytes, "FlatGraph")?;
+            let root = verified::<wire::FlatGraph>(bytes, "FlatGraph").map_err(|damage| {
+                match Format::of_bytes(bytes) {
+                    Ok(
+                        other @ (Format::Npy
+                        | Format::Npz
+                        | Format::Safetensors
+                        | Format::Nd4j
+                        | Format::Dl4jModel),
+                    ) => {
+                        error!(Format, "it is not a FlatGraph, but has the format {other}")
+                    }
+                    _ => damage,
+                }
+            })?;
             root.exact().map_or_else(|| read::graph(root), exact::read)
         })
     }

@@ -29,8 +29,8 @@ fn moment_key(number: usize, name: &str) -> String {
 }
 
 impl Trainer {
-    /// Saves the variables, the optimiser with its state, and how far training has come. If that fails, an old
-    /// file stays as it was.
+    /// Saves the variables, the optimiser with its state, and how far training has come, as npz whatever the
+    /// extension. If that fails, an old file stays as it was.
     #[doc(alias = "checkpoint")]
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let entries = device::with_default(Device::Cpu, || self.entries())?;
@@ -79,7 +79,7 @@ impl Trainer {
     #[doc(alias = "resume")]
     pub fn restore(&mut self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        let entries = device::with_default(Device::Cpu, || Format::Npz.load_all(path))?;
+        let entries = device::with_default(Device::Cpu, || nd_io::load_all(path))?;
         let entries = Entries(entries.into_iter().collect());
         *self = self.restored(entries).map_err(|error| error.at(path.display()))?;
         Ok(())

@@ -9,40 +9,45 @@ use super::{Batches, DataSet, Trainer};
 use crate::run::check_inputs;
 
 /// How [`Trainer::fit`] goes through a data set.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Schedule {
     epochs: u64,
     batch_size: usize,
-    /// `None` keeps the samples in order.
-    seed: Option<u64>,
+    seed: u64,
+    shuffles: bool,
     drops_short_batch: bool,
 }
 
 impl Schedule {
     /// Passes over the data, each in another order, in batches of which the last may be short.
     pub fn new(epochs: u64, batch_size: usize) -> Self {
-        Self { epochs, batch_size, seed: Some(0), drops_short_batch: false }
+        Self { epochs, batch_size, seed: 0, shuffles: true, drops_short_batch: false }
     }
 
     /// The seed of the orders, which is 0 at first.
     pub fn seed(self, seed: u64) -> Self {
-        Self { seed: Some(seed), ..self }
+        Self { seed, ..self }
     }
 
-    /// Takes the samples in their own order.
-    pub fn unshuffled(self) -> Self {
-        Self { seed: None, ..self }
+    /// Whether each epoch has an order of its own, as at first, or takes the samples as they come.
+    pub fn shuffle(self, shuffles: bool) -> Self {
+        Self { shuffles, ..self }
     }
 
-    /// Leaves out the samples that do not fill a last batch, as a graph with no free axis needs.
+    /// Whether to leave out the samples that do not fill a last batch, as a graph with no free axis needs.
     #[doc(alias = "drop_last")]
-    pub fn whole_batches(self) -> Self {
-        Self { drops_short_batch: true, ..self }
+    pub fn whole_batches(self, only_whole: bool) -> Self {
+        Self { drops_short_batch: only_whole, ..self }
+    }
+
+    /// `None` keeps the samples in order.
+    fn order_seed(&self) -> Option<u64> {
+        self.shuffles.then_some(self.seed)
     }
 
     fn batches<'a>(&self, data: &'a DataSet, epoch: u64) -> Result<Batches<'a>> {
-        let Some(seed) = self.seed else { return data.batches(self.batch_size) };
+        let Some(seed) = self.order_seed() else { return data.batches(self.batch_size) };
         data.shuffled_batches(
             self.batch_size,
             Generator::new(seed).set_position(epoch.wrapping_mul(data.len() as u64)),
@@ -56,7 +61,7 @@ impl Schedule {
 }
 
 /// What [`Trainer::fit`] reports after each step.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Progress {
     /// The epoch of the step, counted from 0.
@@ -91,7 +96,8 @@ impl Trainer {
     /// calls. The graph is given each batch's inputs and then its outputs.
     ///
     /// `report` is called after each step, and may evaluate, save or change the learning rate. If it breaks or
-    /// fails, this returns, and a later call goes on from the next batch.
+    /// fails, this returns, and a later call goes on from the next batch. A loss that is NaN is an error, unless
+    /// `report` breaks or restores an earlier step.
     pub fn fit(
         &mut self,
         data: &DataSet,
@@ -118,7 +124,7 @@ impl Trainer {
     }
 
     fn fit_checked(&mut self, data: &DataSet, schedule: &Schedule, report: Callback) -> Result<()> {
-        let (samples, seed) = (data.len(), schedule.seed);
+        let (samples, seed) = (data.len(), schedule.order_seed());
         let mut order = (self.position.epoch, schedule.batches(data, self.position.epoch)?);
         // The position is read anew each time, since the callback may have restored another.
         while self.position.epoch < schedule.epochs {
@@ -146,9 +152,15 @@ impl Trainer {
                 if left == 0 { next_epoch } else { Position { epoch, used, loss: total, samples, seed } };
             let progress =
                 Progress { epoch, batch: done, batches: done + left, loss, mean_loss: total / used as f64 };
+            let steps = self.steps;
             if report(self, &progress)?.is_break() {
                 break;
             }
+            ensure!(
+                !loss.is_nan() || self.steps != steps,
+                NonFinite,
+                "fit: the loss of batch {done} in epoch {epoch} is NaN: lower the learning rate, or look for NaN in the data"
+            );
         }
         Ok(())
     }

@@ -136,6 +136,7 @@ impl Trainer {
 
     /// Each trained variable, followed by the optimiser's arrays for it. With [`set_state`](Self::set_state), this
     /// lets several trainers be averaged.
+    #[doc(hidden)]
     pub fn state(&self) -> Vec<Vec<NDArray>> {
         let of = |(variable, moments): &(usize, Vec<NDArray>)| {
             [&self.graph.variables[*variable..=*variable], moments].concat()
@@ -144,6 +145,7 @@ impl Trainer {
     }
 
     /// Takes on a [`state`](Self::state) and a number of [`steps`](Self::steps). After an error nothing has changed.
+    #[doc(hidden)]
     pub fn set_state(&mut self, state: &[Vec<impl AsRef<NDArray>>], steps: u64) -> Result<()> {
         let given =
             |arrays: &Vec<_>| arrays.iter().map(|array| NDArray::try_clone(AsRef::as_ref(array))).collect();

@@ -227,11 +227,11 @@ fn transforms() {
     {
         let options = || Options::new().lengths(len).norm(norm);
         for_each_variant!(Fourier {
-            Fourier::Forward => check!([x = x, z = z] => fft::fft(x, 1, options())?, fft::fft(z, 0, options())?),
-            Fourier::Inverse => check!([x = x, z = z] => fft::ifft(x, 1, options())?, fft::ifft(z, 0, options())?),
-            Fourier::RealForward => check!([x = x] => fft::rfft(x, 1, options())?),
-            Fourier::RealInverse => check!([x = x, z = z] => fft::irfft(x, 1, options())?, fft::irfft(z, 0, options())?),
+            Fourier::Forward => check!([x = x, z = z] => fft::fft(x, 1, &options())?, fft::fft(z, 0, &options())?),
+            Fourier::Inverse => check!([x = x, z = z] => fft::ifft(x, 1, &options())?, fft::ifft(z, 0, &options())?),
+            Fourier::RealForward => check!([x = x] => fft::rfft(x, 1, &options())?),
+            Fourier::RealInverse => check!([x = x, z = z] => fft::irfft(x, 1, &options())?, fft::irfft(z, 0, &options())?),
         });
     }
-    check!([x = x] => fft::irfftn(fft::rfftn(x, [0, 1], Options::new())?.square()?, [0, 1], Options::new())?);
+    check!([x = x] => fft::irfftn(fft::rfftn(x, [0, 1], &Options::new())?.square()?, [0, 1], &Options::new())?);
 }

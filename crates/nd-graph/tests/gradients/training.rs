@@ -79,7 +79,7 @@ fn data_sets_load_from_files_of_named_arrays() -> Result<()> {
 fn the_callback_sees_each_step() -> Result<()> {
     let (data, mut seen) = (numbered()?, Vec::new());
     let mut trainer = mean_of_numbers(true)?;
-    trainer.fit(&data, &Schedule::new(2, 4).unshuffled(), |_, at| {
+    trainer.fit(&data, &Schedule::new(2, 4).shuffle(false), |_, at| {
         seen.push((at.epoch, at.batch, at.batches, at.loss, at.mean_loss));
         Ok(Continue(()))
     })?;
@@ -114,7 +114,7 @@ fn a_fixed_batch_is_refused_before_any_step_unless_short_ones_are_dropped() -> R
     let (data, mut trainer) = (numbered()?, mean_of_numbers(false)?);
     let error = trainer.fit(&data, &Schedule::new(1, 4), |_, _| Ok(Continue(()))).unwrap_err();
     assert!(error.to_string().contains("the last batch is short") && trainer.steps() == 0, "{error}");
-    trainer.fit(&data, &Schedule::new(3, 4).whole_batches(), |_, _| Ok(Continue(())))?;
+    trainer.fit(&data, &Schedule::new(3, 4).whole_batches(true), |_, _| Ok(Continue(())))?;
     assert_eq!(trainer.steps(), 6);
     Ok(())
 }
@@ -127,7 +127,7 @@ fn bad_settings_are_refused() -> Result<()> {
     let mut fit = |data: &DataSet, schedule| trainer.fit(data, &schedule, |_, _| Ok(Continue(()))).err();
     for (error, text) in [
         (fit(&data, Schedule::new(1, 0)), "at least one sample"),
-        (fit(&data, Schedule::new(1, 11).whole_batches()), "10 samples do not make a batch of 11"),
+        (fit(&data, Schedule::new(1, 11).whole_batches(true)), "10 samples do not make a batch of 11"),
         (fit(&data, Schedule::new(1, 4).seed(5)), "epoch 0 began with 10 samples"),
         (fit(&data.split_at(3)?.0, Schedule::new(1, 4)), "cannot go on with 3"),
         (fit(&DataSet::new(array![1.0], array![1.0])?, Schedule::new(1, 4)), "but was given 2"),
@@ -219,7 +219,12 @@ fn a_trainer_goes_on_from_the_state_of_another() -> Result<()> {
         .input("x", &x)
         .variable("w", array![3.0, -1.0])
         .trace(|a| (&a["x"] - &a["w"]).square()?.sum(..))?;
-    assert!(graph.input_specs().eq([(Some(DType::F64), Some(vec![Some(2)]))]));
+    assert!(
+        graph
+            .input_specs()
+            .map(|spec| (spec.dtype, spec.shape))
+            .eq([(Some(DType::F64), Some(vec![Some(2)]))])
+    );
     let mut first = Trainer::new(graph, Adam::new(0.1))?;
     let mut second = first.clone();
     first.step([&x])?;
@@ -227,5 +232,28 @@ fn a_trainer_goes_on_from_the_state_of_another() -> Result<()> {
     second.set_state(&first.state(), first.steps())?;
     assert_eq!(first.step([&x])?, second.step([&x])?);
     assert_eq!(first.state(), second.state());
+    Ok(())
+}
+
+#[test]
+fn a_fit_that_diverges_is_an_error() -> Result<()> {
+    let x = array![1.0, 2.0];
+    let graph = Graph::builder()
+        .input("x", &x)
+        .input("y", &x)
+        .variable("w", array![3.0, -1.0])
+        .trace(|a| (&a["x"] * &a["w"] - &a["y"]).square()?.sum(..))?;
+    let mut trainer = Trainer::new(graph, Sgd::new(1e9))?;
+    let outcome = trainer.fit(&DataSet::new(&x, &x)?, &Schedule::new(99, 2), |_, _| Ok(Continue(())));
+    assert!(outcome.unwrap_err().to_string().contains("is NaN: lower the learning rate"));
+    assert!(trainer.epochs() < 99);
+
+    let folder = tempfile::tempdir()?;
+    trainer.save(folder.path().join("state"))?;
+    trainer.graph().save(folder.path().join("graph"))?;
+    assert!(Graph::load(folder.path().join("state")).unwrap_err().to_string().contains("has the format npz"));
+    assert!(
+        trainer.restore(folder.path().join("graph")).unwrap_err().to_string().contains("not a checkpoint")
+    );
     Ok(())
 }

@@ -205,8 +205,8 @@ const OWN: Methods = methods![x =>
     Ok(dispatch_all(OrderOp::Tally { count: 4 }, &[&dispatch(OrderOp::Rank, &[x])?])?.remove(0));
     x.masked_select(array![true, false, true, true]); (x * Complex::new(0.5, -2.0)).imag();
     (x * x.cast(DType::C64)?.sum(0)? * normal(&[2, 1, 1]).cast(DType::C128)?.sqrt()?).abs();
-    fft::irfft(fft::rfft(x, 1, fft::Options::new())?, 1, fft::Options::new());
-    fft::ifft(fft::fft(x, 0, fft::Options::new())?.square()?, 0, fft::Options::new())?.real();
+    fft::irfft(fft::rfft(x, 1, &fft::Options::new())?, 1, &fft::Options::new());
+    fft::ifft(fft::fft(x, 0, &fft::Options::new())?.square()?, 0, &fft::Options::new())?.real();
     nn::conv(x.reshape([1, 4, 6])?, normal(&[2, 2, 3]), None, &Conv::new().groups(2));
     nn::conv_backward_weights(images(x)?, images(x)?, [2, 2, 1, 1], &Conv::new());
     nn::max_pool_backward(images(x)?, images(x)?, &Pool::new([1, 1]));

@@ -62,7 +62,7 @@ fn the_interface_is_exported() {
 #[test]
 fn all_that_nd4j_lacks_is_listed() {
     let body = |[x]: [&NDArray; 1]| {
-        Ok((fft::rfft(x.sort(0)?, 0, fft::Options::new())?, x.cast(DType::I32)?.pow(3)?, x.exp()?))
+        Ok((fft::rfft(x.sort(0)?, 0, &fft::Options::new())?, x.cast(DType::I32)?.pow(3)?, x.exp()?))
     };
     let graph = Graph::trace([&normal(&[4])], body).unwrap();
     assert_eq!(graph.unportable_ops(), ["pow of integers", "rfft", "sort", "the dtype complex128"]);

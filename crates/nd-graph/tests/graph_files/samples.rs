@@ -27,7 +27,7 @@ pub fn arrays(folder: &Path, stem: &str, ending: &str) -> Option<NamedArrays> {
 }
 
 fn run(graph: &Graph, inputs: Option<&NamedArrays>, name: &str) -> NDArray {
-    let given = inputs.into_iter().flatten().map(|(name, array)| (name.as_str(), array));
+    let given = inputs.into_iter().flatten();
     let needed: Vec<_> = given.filter(|(name, _)| graph.inputs().any(|own| own == *name)).collect();
     graph.execute(needed).unwrap_or_else(|error| panic!("{name}: {error}"))[name].clone()
 }

@@ -80,7 +80,7 @@ fn nothing_is_computed_over_a_larger_shape_than_it_has() -> Result<()> {
 fn repeated_and_dead_nodes_go() -> Result<()> {
     let x = floats(&[3, 3], 1);
     let body = |[x]: [&NDArray; 1]| {
-        x.cumsum(0)?;
+        _ = x.cumsum(0)?;
         Ok([x.exp()?.matmul(x.t())? + x.exp()?.matmul(x.t())?])
     };
     check([&x], body, &["exp f32[3, 3]", "permute f32[3, 3]", "matmul f32[3, 3]", "add f32[3, 3]"])

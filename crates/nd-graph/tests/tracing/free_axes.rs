@@ -45,7 +45,7 @@ fn shapes_and_numbers_follow_the_axis() {
         |x| x.tile([2, 2]),
         |x| x.sliding_windows(3, 1),
         |x| x.pad(&[(1, 1)], Padding::Edge)?.median(0),
-        |x| fft::ifft(x, 0, fft::Options::new()),
+        |x| fft::ifft(x, 0, &fft::Options::new()),
         |x| nn::conv(x.reshape([rows(x), 1, 2, 3])?, normal(&[2, 1, 2, 2]), None, &Conv::new().same()),
         |x| nn::max_pool(x.t().expand_dims(0)?, &Pool::new(rows(x))),
         |x| cond(x.sum(..)?.greater(0)?, || Ok(x / rows(x) as f64), || x.ones_like()),

@@ -47,8 +47,8 @@ fn traced_methods_match_eager_ones() {
         x.take(array![3, -1, 0], 1); x.take_along_axis(x.argsort(1)?, 1); x.pull_rows(array![2, 0], 1);
         x.masked_select(array![true, false, true, true]); x.gather(&[&array![0, 1], &array![5, 2]], [0, 1]);
         x.matmul(x.t()); NDArray::einsum("ij,kj,kl->li", &[x, x, x]); x.row(0)?.outer(x.column(1)?); x.kron(x);
-        x.inner(x); x.vecdot(x, 0); fft::rfft(x, 1, fft::Options::new())?.abs();
-        fft::fft(x, 0, fft::Options::new())?.imag(); fft::fftshift(x, ..);
+        x.inner(x); x.vecdot(x, 0); fft::rfft(x, 1, &fft::Options::new())?.abs();
+        fft::fft(x, 0, &fft::Options::new())?.imag(); fft::fftshift(x, ..);
         nn::conv(images(x)?, normal(&[3, 2, 2, 2]), None, &Conv::new().same());
         nn::max_pool(images(x)?, &Pool::new([2, 2])); nn::avg_pool(images(x)?, &Pool::new([1, 2]));
         nn::layer_norm(x, Some(&x.sum(0)?), None, &LayerNorm::new());

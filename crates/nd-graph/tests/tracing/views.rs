@@ -68,7 +68,7 @@ fn usual_views_become_the_usual_steps() {
     assert_eq!(steps(|x| x.permute([2, 0, 1])), "permute");
     assert_eq!(steps(|x| x.reshape([24, 8])), "reshape");
     assert_eq!(steps(|x| x.slice(s![1.., ..;2])?.try_clone()), "slice");
-    assert_eq!(steps(|x| x.index_axis(1, 2)?.try_clone()), "slice reshape");
+    assert_eq!(steps(|x| x.slice_at(2, 1)?.try_clone()), "slice reshape");
     assert_eq!(steps(|x| x.reshape([4, 6, 2, 4])?.swap_axes(1, 2)), "reshape permute");
     assert_eq!(steps(|x| x.reshape([4, 6, 2, 4])?.slice(s![..., 1..3])?.try_clone()), "reshape slice");
     assert_eq!(steps(|x| x.sliding_windows(3, 2)), "strided");

@@ -127,7 +127,7 @@ pub(super) fn encode(residual: &mut ViewMut, threshold: f32, entries: Option<usi
 
 /// The array of a threshold encoding. It is allocated only once the header is known to agree with its shape.
 pub(super) fn expand(encoded: &NDArray, shape: &[usize], dtype: DType) -> Result<NDArray> {
-    read_header(encoded, shape.iter().product(), false)?;
+    _ = read_header(encoded, shape.iter().product(), false)?;
     let mut array = NDArray::zeros(shape, dtype)?;
     decode(encoded, array.view_mut()?, false)?;
     Ok(array)

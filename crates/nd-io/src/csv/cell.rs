@@ -87,7 +87,7 @@ pub(super) enum Content {
     Number,
     /// A number only with this decimal mark.
     NumberWith(DecimalMark),
-    /// Text that starts as a number does, such as `12kg`, or a formula's error, such as `#DIV/0!`.
+    /// Text that starts as a number does, such as `12kg` or `<0.1`, or a formula's error, such as `#DIV/0!`.
     NearNumber,
     Word,
 }
@@ -102,7 +102,7 @@ impl Content {
             (true, false) => Self::NumberWith(DecimalMark::Point),
             (false, true) => Self::NumberWith(DecimalMark::Comma),
             _ if cell
-                .trim_start_matches(['-', '+', '.', '(', '$', '€', '£'])
+                .trim_start_matches(['-', '+', '.', '(', '$', '€', '£', '<', '>', '≤', '≥', '~', ' '])
                 .starts_with(char::is_numeric) =>
             {
                 Self::NearNumber

@@ -11,9 +11,10 @@ mod write;
 use std::io::{Read, Write};
 use std::path::Path;
 
-use nd_array::NDArray;
-use nd_buffer::{DType, Result, ensure};
+use nd_array::{NDArray, View};
+use nd_buffer::{DType, Result, bail, ensure};
 
+use crate::named::listed;
 use crate::sink::Sink;
 use crate::source::Source;
 
@@ -37,6 +38,18 @@ pub struct CsvTable {
     pub values: NDArray,
 }
 
+impl CsvTable {
+    /// The column of `values` that has this name.
+    pub fn column(&self, name: &str) -> Result<View<'_>> {
+        let names = self.names.as_deref().unwrap_or_default();
+        match names.iter().enumerate().filter(|(_, own)| *own == name).collect::<Vec<_>>()[..] {
+            [(position, _)] => self.values.column(position),
+            [] => bail!(Value, "no column is named {name:?}; the names are {}", listed(names)),
+            _ => bail!(Value, "several columns are named {name:?}: take one from `values` by its position"),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 enum Columns {
     #[default]
@@ -49,8 +62,7 @@ enum Columns {
 /// file that can be read in two ways is an error that names the option to set.
 ///
 /// ```
-/// use nd_io::CsvOptions;
-///
+/// # use nd_io::CsvOptions;
 /// let text = "Samples\n\nsite;depth;pH\nnorth;1,5;7,25\nsouth;;6,5\n";
 /// let table = CsvOptions::new().columns(["pH", "depth"]).read(text.as_bytes())?;
 /// assert_eq!(table.values.row(0)?.to_vec::<f64>()?, [7.25, 1.5]);
@@ -104,8 +116,11 @@ impl CsvOptions {
 
     /// Reads only these columns, in this order; the others may hold anything. A name that has no exact match
     /// may differ in case. When writing, these names are the header.
-    pub fn columns(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
-        Self { columns: Columns::Named(names.into_iter().map(Into::into).collect()), ..self }
+    pub fn columns(self, names: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        Self {
+            columns: Columns::Named(names.into_iter().map(|name| name.as_ref().to_owned()).collect()),
+            ..self
+        }
     }
 
     /// Reads only the columns at these positions, counted from 0, in this order.
@@ -138,6 +153,9 @@ impl CsvOptions {
 
     /// Writes a matrix, or a vector as one column, with the fewest digits that read back exactly. A string that
     /// a spreadsheet would take for a formula or a number gets an apostrophe in front, which reading removes.
+    ///
+    /// There is a header if [`columns`](Self::columns) gives its names. It is an error to set `skip_rows`,
+    /// `max_rows`, `columns_at`, or a `header` or `dtype` that the file would not have.
     pub fn write(&self, mut writer: impl Write, array: impl AsRef<NDArray>) -> Result<()> {
         Sink::to_stream(&mut writer, &|sink| write::write(self, sink, array.as_ref()))
     }

@@ -31,7 +31,11 @@ impl Outline {
                 bail!(Value, "columns cannot be chosen by name without a header")
             }
             (_, Some(has_header)) => (top, has_header),
-            (Columns::Named(names), None) => (row_with_most(names, rows).unwrap_or(top), true),
+            (Columns::Named(names), None) => {
+                // With no name found, the error should list the likeliest header, and not a title.
+                let likeliest = || guess_start(rows, &Columns::All).map_or(top, |(start, _)| start);
+                (row_with_most(names, rows).unwrap_or_else(likeliest), true)
+            }
             (_, None) if options.reads_strings() => (top, false),
             (_, None) => guess_start(rows, &options.columns)?,
         };

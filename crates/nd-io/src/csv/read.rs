@@ -132,11 +132,19 @@ fn is_totals(record: &Record) -> bool {
     ["total", "totals", "grand total", "sum"].iter().any(|word| label.eq_ignore_ascii_case(word.as_bytes()))
 }
 
+fn is_several_numbers(cell: &[u8]) -> bool {
+    let mut parts = cell.split(|&byte| byte == b' ').filter(|part| !part.is_empty());
+    parts.clone().count() > 1 && parts.all(|part| Content::of(part).is_number())
+}
+
 /// Says where a bad cell is and, for text, which option would leave it out.
 #[cold]
 fn explain(error: Error, outline: &Outline, record: &Record, column: usize, values_before: usize) -> Error {
     let advice = match Content::of(record.cell(column)) {
         Content::Word | Content::NearNumber if is_totals(record) => "; leave totals out with `max_rows`",
+        Content::NearNumber if is_several_numbers(record.cell(column)) => {
+            "; if spaces separate the cells, set `delimiter` to ' '"
+        }
         Content::Word | Content::NearNumber if values_before < outline.columns.len() => {
             "; leave a column of text out with `columns` or `columns_at`, and a row of text with `header` or `skip_rows`"
         }

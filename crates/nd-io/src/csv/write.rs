@@ -12,6 +12,7 @@ pub(super) fn write(options: &CsvOptions, sink: &mut Sink, array: &NDArray) -> R
     let array = &*array.on_host().map_err(|error| error.in_op("save"))?;
     let dtype = array.dtype();
     ensure!(!dtype.is_complex(), DType, "CSV cannot hold {dtype}");
+    check_options(options, dtype)?;
     let width = match *array.shape() {
         [] | [_] => 1,
         [_, width] => width,
@@ -36,6 +37,29 @@ pub(super) fn write(options: &CsvOptions, sink: &mut Sink, array: &NDArray) -> R
         (Kind::Signed, _) => table.integers::<i64>(array),
         _ => table.integers::<u64>(array),
     }
+}
+
+/// Refuses what writing would otherwise ignore.
+fn check_options(options: &CsvOptions, dtype: DType) -> Result<()> {
+    let is_named = matches!(options.columns, Columns::Named(_));
+    let picks =
+        options.skip_rows > 0 || options.max_rows.is_some() || matches!(options.columns, Columns::At(_));
+    ensure!(
+        !picks,
+        Value,
+        "`skip_rows`, `max_rows` and `columns_at` are for reading: slice the array to write a part"
+    );
+    ensure!(
+        options.header.is_none_or(|header| header == is_named),
+        Value,
+        "a header is written only if `columns` gives its names"
+    );
+    ensure!(
+        options.dtype.is_none_or(|wanted| wanted == dtype),
+        DType,
+        "`dtype` is for reading: cast the array, which is {dtype}"
+    );
+    Ok(())
 }
 
 struct Table<'a, 'b> {

@@ -35,7 +35,7 @@ pub(crate) fn read(source: &mut Source) -> Result<NDArray> {
         if source.peek(2)? == [0, 0] { read_layout_of_2015(source)? } else { read_shape_info(source)? };
     if info.is_empty() && info.shape.is_empty() && !record::starts(&source.peek(18)?) {
         // ND4J stops here, since an empty array of rank 0 has no buffer.
-        return info.apply(Buffer::zeros(Type::in_flags(info.flags).map_or(DType::F32, |row| row.dtype), 0)?);
+        return info.apply(Buffer::zeros(0, Type::in_flags(info.flags).map_or(DType::F32, |row| row.dtype))?);
     }
     let header = record::read_header(source)?;
     let buffer = match header.dtype {

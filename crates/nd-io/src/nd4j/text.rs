@@ -61,5 +61,5 @@ fn number(word: &str, dtype: DType) -> Option<Scalar> {
 
 /// The elements in C order.
 pub fn scalars(array: &NDArray) -> impl Iterator<Item = Result<Scalar>> {
-    array.layout().offsets().map(|offset| array.tensor().buffer().scalar(offset))
+    array.layout().offsets().map(|offset| array.tensor().buffer().get_scalar(offset))
 }

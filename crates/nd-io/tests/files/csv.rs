@@ -212,3 +212,42 @@ fn what_csv_cannot_hold_is_refused() {
     assert_fails(CsvOptions::new().delimiter('é').read(&b"1"[..]), &["'é'"]);
     assert_eq!(bytes_of(Format::Csv, &counting(&[3], DType::Bool)), b"0\n1\n1\n");
 }
+
+#[test]
+fn a_bound_in_the_first_row_is_no_header() {
+    for bound in ["<0.1", "> 5", "≤2"] {
+        let text = format!("North,{bound}\nSouth,2\nWest,3\n");
+        assert_fails(CsvOptions::new().columns_at([1]).read(text.as_bytes()), &["row 1, column 2"]);
+    }
+}
+
+#[test]
+fn errors_point_to_the_header_and_to_spaces() {
+    let text = "Survey,,\nsite,depth,pH\nnorth,1,2\n";
+    assert_fails(CsvOptions::new().columns(["dept"]).read(text.as_bytes()), &["row 2 has [\"site\""]);
+    assert_fails(read("1.0e+00 2.0e+00\n3.0e+00 4.0e+00\n"), &["set `delimiter` to ' '"]);
+}
+
+#[test]
+fn a_column_is_found_by_its_name() -> Result<()> {
+    let table = read("x,y,y\n1,2,3\n4,5,6\n")?;
+    assert_eq!(table.column("x")?.to_vec::<f64>()?, [1.0, 4.0]);
+    assert_fails(table.column("y"), &["several columns"]);
+    assert_fails(table.column("z"), &["the names are"]);
+    Ok(())
+}
+
+#[test]
+fn writing_refuses_the_options_that_it_would_ignore() {
+    let (new, matrix) = (CsvOptions::new, NDArray::zeros([2, 1], DType::F64).unwrap());
+    for (options, name) in [
+        (new().skip_rows(1), "skip_rows"),
+        (new().max_rows(1), "max_rows"),
+        (new().columns_at([0]), "columns_at"),
+        (new().header(true), "header"),
+        (new().columns(["x"]).header(false), "header"),
+        (new().dtype(DType::I32), "dtype"),
+    ] {
+        assert_fails(options.write(Vec::new(), &matrix), &[name]);
+    }
+}

@@ -41,7 +41,7 @@ fn sets_keep_their_names() {
         let path = folder.path().join(file);
         nd_io::save_all(&path, names.iter().zip(&set)).unwrap();
         let mut arrays = nd_io::load_all(&path).unwrap();
-        assert_eq!(arrays.names(), names);
+        assert_eq!(Vec::from_iter(arrays.names()), names);
         assert_eq!(nd_io::read_all(fs::File::open(&path).unwrap()).unwrap(), arrays);
         for (name, array) in names.iter().zip(&set) {
             assert_same(&nd_io::load_named(&path, name).unwrap(), array, name);
@@ -92,4 +92,11 @@ fn a_writer_that_fills_up_is_reported() {
         let mut room = vec![0; bytes_of(format, &array).len() - 1];
         assert_eq!(format.write(room.as_mut_slice(), &array).unwrap_err().kind(), ErrorKind::Io, "{format}");
     }
+}
+
+#[test]
+fn an_error_keeps_its_kind_as_one_of_io() {
+    let kind = |error: nd_array::Error| std::io::Error::from(error).kind();
+    assert_eq!(kind(nd_io::load("absent.npy").unwrap_err()), std::io::ErrorKind::NotFound);
+    assert_eq!(kind(nd_io::read(&b"\x93NUMPY"[..]).unwrap_err()), std::io::ErrorKind::InvalidData);
 }

@@ -98,7 +98,7 @@ fn what_has_no_dtype_is_refused_by_name_and_spares_the_rest() {
 #[test]
 fn savez_compressed_is_read() {
     let arrays = nd_io::load_all(fixture("compressed.npz")).unwrap();
-    assert_eq!(arrays.names(), ["words", "arr_0"]);
+    assert_eq!(Vec::from_iter(arrays.names()), ["words", "arr_0"]);
     assert_same(arrays.get("arr_0").unwrap(), &expected(DType::I32), "arr_0");
     assert_same(arrays.get("words").unwrap(), &words(), "words");
 }

@@ -76,7 +76,7 @@ fn we_open_what_nd4j_wrote() -> Result<()> {
         let (mut found, (companions, name)) =
             (found.unwrap_or_else(|error| panic!("{path}: {error}")), companions(format)?);
         assert_same(format, &found.remove(name)?, expected, path);
-        assert!(found.iter().map(|(name, array)| (name.as_str(), array.clone())).eq(companions), "{path}");
+        assert!(found.iter().map(|(name, array)| (name, array.clone())).eq(companions), "{path}");
         opened += 1;
     }
     assert!(opened > 350, "{opened}");

@@ -11,8 +11,9 @@
 //! is not named is neither read nor written.
 //!
 //! ```
-//! use nd_array::{DType, NDArray, array};
-//! use nd_linalg::blas::{self, Triangle};
+//! # mod nd4j { pub use {nd_array::*, nd_linalg::*}; }
+//! use nd4j::blas::{self, Triangle};
+//! use nd4j::{DType, NDArray, array};
 //!
 //! let a = array![[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]];
 //! let mut gram = NDArray::zeros([2, 2], DType::F64)?;

@@ -31,13 +31,18 @@ pub fn lstsq(a: impl AsRef<NDArray>, b: impl AsRef<NDArray>) -> Result<LeastSqua
     named("lstsq", || least_squares(a.as_ref(), b.as_ref(), None))
 }
 
-/// [`lstsq`] in which singular values up to `cutoff` times the largest count as zero.
+/// [`lstsq`] in which singular values up to `cutoff` times the largest count as zero. The cutoff is as for
+/// [`pinv_with`].
 #[doc(alias = "rcond")]
-pub fn lstsq_with(a: impl AsRef<NDArray>, b: impl AsRef<NDArray>, cutoff: f64) -> Result<LeastSquares> {
-    named("lstsq", || least_squares(a.as_ref(), b.as_ref(), Some(cutoff)))
+pub fn lstsq_with(
+    a: impl AsRef<NDArray>,
+    b: impl AsRef<NDArray>,
+    cutoff: impl Operand,
+) -> Result<LeastSquares> {
+    named("lstsq", || least_squares(a.as_ref(), b.as_ref(), Some(cutoffs(cutoff)?)))
 }
 
-fn least_squares(a: &NDArray, b: &NDArray, cutoff: Option<f64>) -> Result<LeastSquares> {
+fn least_squares(a: &NDArray, b: &NDArray, cutoff: Option<NDArray>) -> Result<LeastSquares> {
     solution_shape(a.shape(), b.shape())?;
     let dtype = working_dtype(a)?.promote(working_dtype(b)?)?;
     let (is_vector, wide) = (b.rank() == 1, dtype.promote(DType::F64)?);
@@ -47,7 +52,7 @@ fn least_squares(a: &NDArray, b: &NDArray, cutoff: Option<f64>) -> Result<LeastS
     let b = if unit == 1.0 { b } else { b.try_div(unit)? };
     converted(a, working_dtype(a)?.promote(DType::F64)?, |a| {
         let Svd { u, s, vt } = svd(a)?;
-        let counted = significant(&s, a, cutoff.map(cutoffs).transpose()?)?;
+        let counted = significant(&s, a, cutoff.clone())?;
         let (uh, v, divisors) = (adjoint(&u)?, adjoint(&vt)?, divisors(&s, &counted)?);
         let solve = |b: &NDArray| v.matmul(uh.matmul(b)?.try_div(&divisors)?);
         let residual = |x: &NDArray| b.try_sub(a.matmul(x)?);

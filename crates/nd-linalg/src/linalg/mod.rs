@@ -9,8 +9,8 @@
 //! `Numerical` errors. Both say where in the batch the first such matrix is.
 //!
 //! ```
-//! use nd_array::array;
-//! use nd_linalg::linalg;
+//! # mod nd4j { pub use {nd_array::*, nd_linalg::*}; }
+//! use nd4j::{array, linalg};
 //!
 //! let x = linalg::solve(array![[2.0, 1.0], [1.0, 3.0]], array![4.0, 7.0])?;
 //! assert_eq!(x, array![1.0, 2.0]);

@@ -28,6 +28,27 @@ pub struct Pca {
     pub variance_ratio: NDArray,
 }
 
+impl Pca {
+    /// The scores of other samples, which are the rows of `data`.
+    #[doc(alias = "project")]
+    pub fn transform(&self, data: impl AsRef<NDArray>) -> Result<NDArray> {
+        named("transform", || {
+            let (shape, features) = (data.as_ref().shape(), self.mean.shape().last());
+            let fits = shape.len() >= 2 && shape.last() == features;
+            ensure!(fits, Shape, "shape {shape:?} does not fit a mean of shape {:?}", self.mean.shape());
+            data.as_ref().try_sub(self.mean.expand_dims(-2)?)?.matmul(adjoint(&self.components)?)
+        })
+    }
+
+    /// The samples that rows of scores stand for.
+    #[doc(alias = "reconstruct")]
+    pub fn inverse_transform(&self, scores: impl AsRef<NDArray>) -> Result<NDArray> {
+        named("inverse_transform", || {
+            scores.as_ref().matmul(&self.components)?.try_add(self.mean.expand_dims(-2)?)
+        })
+    }
+}
+
 /// The first `components` principal components, at most `k`, of `m` samples of `n` features. The data is centred
 /// and not scaled. At least two samples are needed.
 #[doc(alias = "pca_factor", alias = "pca_lowrank")]

@@ -1,7 +1,7 @@
 //! Sums, products and solutions with compressed matrices.
 
 use nd_array::dispatch::{dispatch, dispatch_many};
-use nd_array::{DType, NDArray, Number, Order, Result, Unary};
+use nd_array::{DType, NDArray, Order, Result, Scalar, Unary};
 use nd_buffer::{bail, ensure};
 use nd_ops::sparse::{Combination, SparseOp, computed_in};
 
@@ -14,8 +14,8 @@ use super::{Columns, Compressed, Major, named};
 impl<M: Major> Compressed<M> {
     /// Each entry times a number.
     #[doc(alias = "scal", alias = "mul")]
-    pub fn scale(&self, factor: impl Number) -> Result<Self> {
-        named("scale", || Ok(Self::of(self.parts.with_values(self.values().try_mul(factor)?))))
+    pub fn scale(&self, factor: impl Into<Scalar>) -> Result<Self> {
+        named("scale", || Ok(Self::of(self.parts.with_values(self.values().try_mul(factor.into())?))))
     }
 
     /// The sum with a matrix of the same shape. It has an entry wherever either has one.

@@ -95,13 +95,13 @@ impl<M: Major> Compressed<M> {
         })
     }
 
-    /// From the [`values`](Self::values), [`indices`](Self::indices) and [`starts`](Self::starts), which are
+    /// From the [`starts`](Self::starts), [`indices`](Self::indices) and [`values`](Self::values), which are
     /// checked. A line's entries may be in any order, and those in the same place are summed.
     #[doc(alias = "createSparseCSR")]
     pub fn from_parts(
-        values: impl AsRef<NDArray>,
-        indices: impl AsRef<NDArray>,
         starts: impl AsRef<NDArray>,
+        indices: impl AsRef<NDArray>,
+        values: impl AsRef<NDArray>,
         shape: [usize; 2],
     ) -> Result<Self> {
         named("from_parts", || {

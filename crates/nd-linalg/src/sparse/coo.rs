@@ -111,10 +111,10 @@ impl Coo {
         named("get", || self.entry(self.position(&mut index.ints())?)?.unwrap_or(Scalar::Int(0)).to())
     }
 
-    /// Sets the element at `index`, converted as [`Scalar::to`] does. Putting zero removes the entry.
-    #[doc(alias = "putScalar", alias = "set")]
-    pub fn put(&mut self, index: impl IntList, value: impl Into<Scalar>) -> Result<()> {
-        named("put", || {
+    /// Sets the element at `index`, converted as [`Scalar::to`] does. Setting zero removes the entry.
+    #[doc(alias = "putScalar", alias = "put")]
+    pub fn set(&mut self, index: impl IntList, value: impl Into<Scalar>) -> Result<()> {
+        named("set", || {
             let entry = as_entry(value.into(), self.dtype())?;
             self.replace(self.position(&mut index.ints())?, entry).map(drop)
         })

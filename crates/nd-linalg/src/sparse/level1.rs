@@ -1,6 +1,6 @@
 //! BLAS level 1 between a sparse vector, which is a [`Coo`] of rank 1, and a dense one.
 
-use nd_array::{Destination, NDArray, Number, Result};
+use nd_array::{Destination, NDArray, Result, Scalar};
 use nd_buffer::ensure;
 
 use super::{Coo, named};
@@ -28,12 +28,12 @@ pub fn dot(x: &Coo, y: impl AsRef<NDArray>) -> Result<NDArray> {
 
 /// Adds `alpha` times each entry of `x` to that element of `y`, whose dtype must take the result as for `+=`.
 #[doc(alias = "axpyi")]
-pub fn axpy(alpha: impl Number, x: &Coo, mut y: impl Destination) -> Result<()> {
+pub fn axpy(alpha: impl Into<Scalar>, x: &Coo, mut y: impl Destination) -> Result<()> {
     named("axpy", || {
         let (mut y, entries) = (y.writer()?, x.entries()?);
         check_pair(x, &y)?;
         let mut sums = y.take(entries.indices()?, 0)?;
-        sums.try_add_assign(entries.values.try_mul(alpha)?)?;
+        sums.try_add_assign(entries.values.try_mul(alpha.into())?)?;
         y.put(entries.indices()?, sums)
     })
 }

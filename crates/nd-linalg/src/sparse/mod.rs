@@ -3,8 +3,8 @@
 //! [`Coo`] has any rank and can be edited. [`Csr`] and [`Csc`] are matrices to compute with.
 //!
 //! ```
-//! use nd_array::array;
-//! use nd_linalg::sparse::Csr;
+//! # mod nd4j { pub use {nd_array::*, nd_linalg::*}; }
+//! use nd4j::{array, sparse::Csr};
 //!
 //! let a = Csr::from_triplets(array![0, 1, 1], array![0, 0, 1], array![2.0, 1.0, 4.0], [2, 2])?;
 //! assert_eq!(a.matmul(array![1.0, 10.0])?, array![2.0, 41.0]);

@@ -143,7 +143,7 @@ fn views_are_inputs_and_outputs() -> Result<()> {
     blas::gemm(2.0, a.t(), &a, 1.0, wide.slice_mut(s![.., ..;2])?)?;
     assert_eq!(wide, array![[41.0, 1.0, 21.0, 1.0], [21.0, 1.0, 21.0, 1.0]]);
 
-    let (mut top, mut bottom) = wide.view_mut()?.split_at(0, 1)?;
+    let (mut top, mut bottom) = wide.view_mut()?.split_at(1, 0)?;
     blas::swap(top.row_mut(0)?, bottom.row_mut(0)?)?;
     blas::axpy(-1.0, a.column(1)?, wide.column_mut(0)?)?;
     blas::trsv(&a, Triangle::Lower, Diagonal::NonUnit, wide.column_mut(0)?)?;

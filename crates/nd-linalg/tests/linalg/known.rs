@@ -53,6 +53,10 @@ fn pca_of_points_on_a_line_is_the_line_in_either_order() -> Result<()> {
         assert!(pca.components.all_close(array![[2.0, 3.0, 6.0]] / 7.0, 1e-14, 0.0)?);
         assert!(pca.scores.all_close(array![[7.0], [-7.0], [0.0]], 1e-14, 1e-14)?);
         assert!(pca.singular_values.all_close(array![9.899495], 1e-7, 0.0)?);
+        let (other, score) = (array![[5.0, 7.0, 13.0]], array![[14.0]]);
+        assert!(pca.transform(&other)?.all_close(&score, 1e-14, 0.0)?);
+        assert!(pca.inverse_transform(&score)?.all_close(&other, 1e-14, 0.0)?);
+        assert!(pca.transform(&score).is_err());
         assert_eq!((pca.mean, &input), (array![1.0, 1.0, 1.0], &points));
     }
     assert_eq!(linalg::pca(NDArray::ones([3, 2], DType::F64)?, 2)?.variance_ratio, array![0.0, 0.0]);

@@ -25,7 +25,7 @@ fn every_conversion_keeps_the_matrix() -> Result<()> {
                     Coo::new(&indices, coo.values()?, shape)?.to_dense()?,
                     Csr::from_triplets(&rows, &columns, coo.values()?, shape)?.to_dense()?,
                     Csc::from_triplets(&rows, &columns, coo.values()?, shape)?.to_dense()?,
-                    Csc::from_parts(csc.values(), csc.indices(), csc.starts(), shape)?.to_dense()?,
+                    Csc::from_parts(csc.starts(), csc.indices(), csc.values(), shape)?.to_dense()?,
                     coo.to_csr()?.to_csc()?.to_coo()?.to_dense()?,
                     coo.to_csc()?.to_csr()?.to_coo()?.to_dense()?,
                     csr.t().to_csr()?.to_dense()?.t(),
@@ -61,7 +61,7 @@ fn edits_agree_with_a_map() -> Result<()> {
         if random.u8(..4) == 0 {
             assert_eq!(coo.remove(index)?, map.remove(&index).map(Scalar::from));
         } else {
-            coo.put(index, value)?;
+            coo.set(index, value)?;
             let _ = if value == 0 { map.remove(&index) } else { map.insert(index, value) };
         }
         assert_eq!(coo.nnz(), map.len());
@@ -77,11 +77,11 @@ fn edits_agree_with_a_map() -> Result<()> {
 fn an_edit_is_rounded_or_refused_and_shows_in_no_clone() -> Result<()> {
     let mut coo = Coo::zeros([3], DType::F32)?;
     let before = coo.clone();
-    coo.put(-1, 0.1)?;
-    coo.put(0, 1e-60)?;
+    coo.set(-1, 0.1)?;
+    coo.set(0, 1e-60)?;
     assert_eq!((coo.get::<f64>(2)?, coo.nnz(), before.nnz()), (f64::from(0.1_f32), 1, 0));
-    assert_refused(Coo::zeros([3], DType::U8)?.put(0, 300), Value, "put: the value 300 does not fit u8");
-    assert_refused(coo.put(3, 1.0), Index, "index 3 is out of range for axis 0 of length 3");
+    assert_refused(Coo::zeros([3], DType::U8)?.set(0, 300), Value, "set: the value 300 does not fit u8");
+    assert_refused(coo.set(3, 1.0), Index, "index 3 is out of range for axis 0 of length 3");
     assert_refused(coo.remove([0, 0]), Index, "needs 1 indices, not 2");
     Ok(())
 }
@@ -90,7 +90,7 @@ fn an_edit_is_rounded_or_refused_and_shows_in_no_clone() -> Result<()> {
 fn duplicates_are_summed() -> Result<()> {
     let coo = Coo::new(array![[1, 2], [0, 0], [1, 2], [1, 2]], array![1.0, 5.0, 2.0, 4.0], [2, 3])?;
     assert_eq!((coo.indices()?, coo.values()?), (array![[0_i64, 0], [1, 2]], array![5.0, 7.0]));
-    let csr = Csr::from_parts(array![100_i8, 2, 100, 4], array![2, 0, 2, 1], array![0, 3, 4], [2, 3])?;
+    let csr = Csr::from_parts(array![0, 3, 4], array![2, 0, 2, 1], array![100_i8, 2, 100, 4], [2, 3])?;
     assert_same(&csr.to_dense()?, &array![[2_i8, 0, -56], [0, 4, 0]]);
     let truths = Coo::new(array![[0], [0]], array![true, true], [1])?;
     assert_same(&truths.to_dense()?, &array![true]);
@@ -147,7 +147,7 @@ fn bad_input_is_named() -> Result<()> {
     assert_refused(triplets(array![0], array![0, 0]), Shape, "axis 0 has 1 indices for 2 values");
     assert_refused(triplets(array![0.0, 1.0], array![0, 0]), ErrorKind::DType, "must be integers, not f64");
 
-    let parts = |indices, starts| Csr::from_parts(two, indices, starts, shape);
+    let parts = |indices, starts| Csr::from_parts(starts, indices, two, shape);
     assert_refused(
         parts(array![0, 3], array![0, 1, 2]),
         Index,

@@ -22,6 +22,8 @@ macro_rules! unary_table {
             Reciprocal, reciprocal, Arithmetic;
             /// The square root. NaN for a negative real number.
             Sqrt, sqrt, Inexact;
+            /// The real cube root, which has the sign of `x`.
+            Cbrt, cbrt, RealInexact;
 
             /// The nearest integer toward `-inf`, in the same dtype.
             Floor, floor, Real;

@@ -108,10 +108,10 @@ fn record(activity: Activity, name: &'static str, bytes: u64, start: Instant) {
     let thread = THREAD_NUMBER.with(|number| *number);
     for recording in lock(&RECORDINGS).iter() {
         let mut recording = lock(recording);
-        let blank = Totals { activity, name, calls: 0, time: Duration::ZERO, bytes: 0 };
+        let blank = Totals { activity, name, calls: 0, duration: Duration::ZERO, bytes: 0 };
         let totals = recording.totals.entry((activity, name)).or_insert(blank);
         totals.calls += 1;
-        totals.time += duration;
+        totals.duration += duration;
         totals.bytes = totals.bytes.saturating_add(bytes);
         if recording.events.len() < MOST_EVENTS {
             let start = start.saturating_duration_since(recording.started);

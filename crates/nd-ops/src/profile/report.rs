@@ -39,7 +39,7 @@ pub struct Totals {
     /// How many calls there were.
     pub calls: u64,
     /// The time that they took in all.
-    pub time: Duration,
+    pub duration: Duration,
     /// The size of an op's inputs and outputs, or of what was copied.
     pub bytes: u64,
 }
@@ -47,7 +47,7 @@ pub struct Totals {
 impl Totals {
     /// The bandwidth.
     pub fn bytes_per_second(&self) -> f64 {
-        self.bytes as f64 / self.time.as_secs_f64().max(1e-9)
+        self.bytes as f64 / self.duration.as_secs_f64().max(1e-9)
     }
 }
 
@@ -70,7 +70,7 @@ pub struct Profile {
 
 impl Profile {
     pub(super) fn new(mut totals: Vec<Totals>, events: Vec<Event>) -> Self {
-        totals.sort_by_key(|totals| (totals.activity, std::cmp::Reverse(totals.time)));
+        totals.sort_by_key(|totals| (totals.activity, std::cmp::Reverse(totals.duration)));
         Self { totals, events }
     }
 
@@ -114,7 +114,7 @@ impl fmt::Display for Profile {
         for (number, group) in self.totals.chunk_by(|a, b| a.activity == b.activity).enumerate() {
             let (gap, heading) = (if number == 0 { "" } else { "\n" }, group[0].activity.heading());
             writeln!(f, "{gap}{heading:width$} {:>10} {:>12} {:>15} {:>8}", "calls", "ms", "bytes", "GB/s")?;
-            for totals @ Totals { name, calls, time, bytes, .. } in group {
+            for totals @ Totals { name, calls, duration: time, bytes, .. } in group {
                 let (milliseconds, speed) = (time.as_secs_f64() * 1e3, totals.bytes_per_second() / 1e9);
                 writeln!(f, "{name:width$} {calls:>10} {milliseconds:>12.3} {bytes:>15} {speed:>8.2}")?;
             }

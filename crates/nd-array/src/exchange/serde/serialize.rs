@@ -44,7 +44,7 @@ impl Serialize for Data<'_> {
         let mut list = serializer.serialize_seq(array.len().checked_mul(parts))?;
         let real = |value| Real { value, is_single: dtype.real() != DType::F64 };
         for offset in array.layout().offsets() {
-            match array.0.buffer().scalar(offset).map_err(Error::custom)? {
+            match array.0.buffer().get_scalar(offset).map_err(Error::custom)? {
                 Scalar::Bool(value) => list.serialize_element(&value)?,
                 Scalar::Int(value) if dtype == DType::U64 => list.serialize_element(&(value as u64))?,
                 Scalar::Int(value) => list.serialize_element(&(value as i64))?,

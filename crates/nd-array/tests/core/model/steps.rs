@@ -264,8 +264,8 @@ impl World {
         let part = Part::draw(&mut self.random, &plain);
         if let Some(axis) = self.axis(&part.positions) {
             let (len, op) = (part.positions.shape[axis], self.op(plain.dtype));
-            let (mut front, rest) = part.view_mut(&mut array)?.split_at(axis, len / 2)?;
-            let (mut back, _) = rest.split_at(axis, len / 2)?;
+            let (mut front, rest) = part.view_mut(&mut array)?.split_at(len / 2, axis)?;
+            let (mut back, _) = rest.split_at(len / 2, axis)?;
             let [first, second] =
                 [0, len / 2].map(|start| part.positions.take(axis, &Vec::from_iter(start..start + len / 2)));
             front.apply_binary(op, &back)?;

@@ -36,7 +36,7 @@ pub fn power_kernel(
 }
 
 fn only(tensor: &Tensor) -> Result<Scalar> {
-    tensor.buffer().scalar(tensor.layout().offset())
+    tensor.buffer().get_scalar(tensor.layout().offset())
 }
 
 fn least(cpu: Cpu, tensor: &Tensor) -> Result<Scalar> {

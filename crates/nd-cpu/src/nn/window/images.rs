@@ -199,7 +199,7 @@ impl<T: Element> Room<T> {
     /// Room for the product of `lens`.
     pub fn new(lens: &[usize]) -> Result<Self> {
         let len = lens.iter().fold(1, |product: usize, &len| product.saturating_mul(len));
-        Ok(Self { buffer: Buffer::zeros(T::DTYPE, len)?, element: std::marker::PhantomData })
+        Ok(Self { buffer: Buffer::zeros(len, T::DTYPE)?, element: std::marker::PhantomData })
     }
 
     /// The address of an element. Tasks that share the room write different parts through it.

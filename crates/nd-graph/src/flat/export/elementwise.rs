@@ -27,6 +27,7 @@ pub(super) fn unary<'a>(step: &Step<'a, '_>, op: Unary) -> Outcome<Var<'a>> {
         Trunc => x.map("abs").map("floor") * x.map("sign"),
         // ND4J's loses the digits of a negative number.
         Asinh => x.map("abs").map("asinh") * x.map("sign"),
+        Cbrt => x.map("abs").with("Pow", 1.0 / 3.0) * x.map("sign"),
         Round => x.map("rint"),
         Log2 => x.map("log") / LN_2,
         Log10 => x.map("log") / LN_10,

@@ -19,7 +19,7 @@ pub fn reverse(op: &JoinOp, step: &Step) -> Result<Slopes> {
             }
             step.each(|input| part(g, axis, borders[input]..borders[input + 1]))
         }
-        JoinOp::Stack(axis) => step.each(|input| g.index_axis(axis, input)?.try_clone()),
+        JoinOp::Stack(axis) => step.each(|input| g.slice_at(input, axis)?.try_clone()),
         JoinOp::Roll(ref shifts) => {
             let back = shifts.iter().zip(shape).map(|(shift, len)| (len - shift % len) % len).collect();
             step.only(dispatch(JoinOp::Roll(back), &[g])?)

@@ -50,6 +50,7 @@ fn smooth(op: Unary, x: &NDArray, y: &NDArray, g: &NDArray) -> Result<NDArray> {
         Square => times(x * 2),
         Reciprocal => times(-y.square()?),
         Sqrt => over(y * 2),
+        Cbrt => over(y.square()? * 3),
         Exp => times(y.try_clone()?),
         Expm1 => times(x.exp()?),
         Log => over(x.try_clone()?),

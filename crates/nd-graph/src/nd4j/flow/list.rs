@@ -91,7 +91,7 @@ impl List {
         let indices = if indices == [-1] { (0..count as i64).collect() } else { indices };
         ensure!(indices.len() == count, Shape, "{count} rows have {} indices", indices.len());
         for (row, index) in indices.into_iter().enumerate() {
-            self.write(length(index)?, rows.index_axis(0, row)?.try_clone()?);
+            self.write(length(index)?, rows.slice_at(row, 0)?.try_clone()?);
         }
         Ok(())
     }

@@ -108,7 +108,7 @@ pub fn lstm(arguments: &Arguments) -> Result<Vec<NDArray>> {
     let side = |number: usize| -> Result<Side> {
         let part = |array: &NDArray| match direction {
             0 | 1 => array.cast(layer.x.dtype()),
-            _ => array.index_axis(0, number)?.cast(layer.x.dtype()),
+            _ => array.slice_at(number, 0)?.cast(layer.x.dtype()),
         };
         let [bias, hidden, cell, peepholes] =
             [bias, hidden, cell, peepholes].map(|array| array.map(part).transpose());
@@ -170,7 +170,7 @@ impl Layer<'_> {
         let mut outputs = Vec::new();
         for step in 0..steps {
             let time = if course == Course::Forward { step } else { steps - 1 - step };
-            let sums = hidden.matmul(&side.recurrent)?.try_add(projected.index_axis(0, time)?)?;
+            let sums = hidden.matmul(&side.recurrent)?.try_add(projected.slice_at(time, 0)?)?;
             let [new_hidden, new_cell] = self.step(&sums, &cell, peepholes.as_ref())?;
             let Some(lengths) = &lengths else {
                 (hidden, cell) = (new_hidden, new_cell);

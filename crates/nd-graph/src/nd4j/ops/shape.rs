@@ -71,7 +71,7 @@ pub fn flatten_2d(arguments: &Arguments) -> Result<NDArray> {
 /// Only the parts that the graph names are made, since an empty array may have any number of them.
 pub fn unstack(arguments: &Arguments) -> Result<Vec<NDArray>> {
     let (x, axis) = (&arguments[0], arguments.integer(0)?);
-    (0..arguments.call.outputs.len()).map(|index| x.index_axis(axis, index)?.try_clone()).collect()
+    (0..arguments.call.outputs.len()).map(|index| x.slice_at(index, axis)?.try_clone()).collect()
 }
 
 /// Consecutive parts of the given lengths.

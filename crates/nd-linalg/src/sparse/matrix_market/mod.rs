@@ -8,7 +8,7 @@ mod header;
 mod lines;
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, BufWriter, Write};
+use std::io::{BufReader, BufWriter, Read, Write};
 use std::path::Path;
 
 use nd_array::{DType, NDArray, Result, Scalar, file};
@@ -23,7 +23,7 @@ use super::{Coo, named};
 #[doc(alias = "mmread")]
 pub fn load(path: impl AsRef<Path>) -> Result<Coo> {
     let path = path.as_ref();
-    let load = || read(BufReader::new(File::open(path)?));
+    let load = || read(File::open(path)?);
     load().map_err(|error| error.at(path.display()).in_op("matrix_market::load"))
 }
 
@@ -31,8 +31,8 @@ pub fn load(path: impl AsRef<Path>) -> Result<Coo> {
 ///
 /// Memory follows what the text holds, never what its header claims. An error names its line, and a line may
 /// be up to 1 MiB long.
-pub fn read(mut reader: impl BufRead) -> Result<Coo> {
-    named("matrix_market::read", || read_lines(&mut Lines::new(&mut reader)))
+pub fn read(reader: impl Read) -> Result<Coo> {
+    named("matrix_market::read", || read_lines(&mut Lines::new(&mut BufReader::new(reader))))
 }
 
 fn read_lines(lines: &mut Lines) -> Result<Coo> {

@@ -109,6 +109,7 @@ fn real_unary(op: Unary, x: f64) -> f64 {
         Unary::Atanh => libm::atanh(x),
         Unary::Erf => libm::erf(x),
         Unary::Erfc => libm::erfc(x),
+        Unary::Cbrt => x.cbrt(),
         Unary::Lgamma => libm::lgamma(x),
         Unary::Sigmoid => sigmoid(x),
         Unary::LogSigmoid => -softplus(-x),

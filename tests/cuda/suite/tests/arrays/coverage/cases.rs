@@ -133,8 +133,8 @@ pub fn all() -> Vec<(&'static str, Case)> {
         "svd": linalg::svd(x)?.u.abs(); "eig": linalg::eig(a)?.values.abs()?.sort(0); "pinv": linalg::pinv(x);
         "lstsq": Ok(linalg::lstsq(x, v)?.x); "pca": linalg::pca(x, 2)?.scores.abs();
 
-        "fft": fft::fft(x, 0, fft::Options::new()); "rfft": fft::rfft(x, 1, fft::Options::new());
-        "irfft": fft::irfft(x, 1, fft::Options::new()); "fftn": fft::fftn(x, [0, 1], fft::Options::new());
+        "fft": fft::fft(x, 0, &fft::Options::new()); "rfft": fft::rfft(x, 1, &fft::Options::new());
+        "irfft": fft::irfft(x, 1, &fft::Options::new()); "fftn": fft::fftn(x, [0, 1], &fft::Options::new());
         "fftshift": fft::fftshift(x, ..);
 
         "conv": nn::conv(images, filters, Some(scale), &Conv::new().same());
@@ -150,9 +150,9 @@ pub fn all() -> Vec<(&'static str, Case)> {
         "Csr::add": csr.add(csr)?.to_dense(); "Csr::matmul_sparse": csr.matmul_sparse(csr)?.to_dense();
         "Csr::from_dense": Csr::from_dense(x.triu(0)?)?.matmul(x.t());
         "Csr::from_triplets": Csr::from_triplets(ids, ids, v, [4, 4])?.matmul(x); "sparse::dot": sparse::dot(coo, v);
-        "Coo::put": {
+        "Coo::set": {
             let mut coo = coo.clone();
-            coo.put(2, 5.0).and(coo.put(1, 0.0)).and(coo.put(3, 4.0))?;
+            coo.set(2, 5.0).and(coo.set(1, 0.0)).and(coo.set(3, 4.0))?;
             coo.to_dense()
         };
 
