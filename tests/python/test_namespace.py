@@ -141,3 +141,7 @@ def test_the_manuals_example():
     names = {}
     exec(manual.split("```python\n")[1].split("```")[0], names)
     assert names["value"] == 34
+
+
+def test_truth_values_print_as_pythons():
+    assert repr(nd4j.asarray([True, False])) == "Array([ True False], dtype=bool)"

@@ -1,6 +1,7 @@
 """Kinds of data, checkpoints and errors, with no set-up."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -105,6 +106,17 @@ def test_a_checkpoint_resumes_to_the_same_result(spark, strategy, tmp_path):
     assert [report.epoch for report in reports] == [2]
     with pytest.raises(ValueError, match="is a checkpoint of"):
         fit(network(hidden=5), data, epochs=3, checkpoint=tmp_path / "parts")
+
+
+def test_a_checkpoint_of_release_0_1_resumes(spark, tmp_path):
+    frozen, reports = Path(__file__).parent / "frozen/0.1/checkpoint.npz", []
+    data, settings = partitioned(spark, 20), {"batch_size": 10, "optimizer": graph.Adam(0.01)}
+    if "ND4J_FREEZE" in os.environ and not frozen.exists():
+        fit(network(hidden=2), data, epochs=1, checkpoint=frozen, **settings)
+    copy = shutil.copy(frozen, tmp_path)
+    resumed = fit(network(hidden=2), data, epochs=2, checkpoint=copy, on_epoch=reports.append, **settings)
+    assert [report.epoch for report in reports] == [2]
+    assert_same_variables(resumed, fit(network(hidden=2), data, epochs=2, **settings), 1e-4)
 
 
 @pytest.mark.parametrize(
