@@ -30,8 +30,13 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let lower_path = Regex::new(&format!(r"\b({})(::\w+)+", LOWER.join("|")))?;
     let names_plumbing = |line: &str| {
-        let is_reachable = |part| exported.contains(part) || part == "sealed";
-        lower_path.find_iter(line).any(|path| !path.as_str().split("::").any(is_reachable))
+        // A variant or a field may have the name of something exported, so only the type and its modules count.
+        let is_reachable = |path: &str| {
+            let last = path.split("::").position(|part| part.starts_with(char::is_uppercase));
+            let mut parts = path.split("::").take(last.map_or(usize::MAX, |last| last + 1));
+            parts.any(|part| exported.contains(part) || part == "sealed")
+        };
+        lower_path.find_iter(line).any(|path| !is_reachable(path.as_str()))
     };
     if let Some(line) = upper.iter().find(|line| names_plumbing(line)) {
         return Err(format!("users cannot name a type in: {line}").into());
@@ -55,7 +60,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (definition, modules) =
         (Regex::new(r"pub (use|struct|enum|trait) ")?, Regex::new(r"\b([a-z]\w*::)+([A-Z])")?);
     // A trait that is missing or unstable is no promise.
-    let unstable_trait = Regex::new(r"(!\w+|Freeze|UnsafeUnpin|StructuralPartialEq|TrivialClone) for ")?;
+    let unstable_trait = Regex::new(r"(![\w:]+|Freeze|UnsafeUnpin|StructuralPartialEq|TrivialClone) for ")?;
     let shorten = |line: &String| match definition.find(line) {
         Some(keyword) => {
             let (head, rest) =
