@@ -162,6 +162,9 @@ fn chunks_cover_an_axis_and_go_to_threads() -> Result<()> {
         }
     });
     assert_eq!(a, array![[1, 1, 2, 2, 3], [1, 1, 2, 2, 3]]);
+    a.slice_at_mut(-1, 1)?.fill(7)?;
+    a.tad_mut(0, 0)?.fill(8)?;
+    assert_eq!(a, array![[8, 1, 2, 2, 7], [8, 1, 2, 2, 7]]);
     assert_eq!(a.chunks_mut(usize::MAX, 0)?.len(), 1);
     assert!(a.chunks_mut(0, 0).is_err() && a.chunks_mut(1, 2).is_err());
     Ok(())

@@ -1,9 +1,10 @@
 //! The floating-point distributions.
 
 use nd_buffer::{DType, bf16, f16};
+use nd_ops::random::{Proposal, TruncatedNormal};
 
 use super::sampler::{Sink, Span};
-use super::truncated::{Proposal, TruncatedNormal};
+use super::truncated;
 use super::variates::{Variate, exponential, long_words, normal_pair};
 use crate::math::Real;
 
@@ -130,13 +131,14 @@ pub fn scaled_exponential<T: Packed<N>, const N: usize>(span: Span, scale: f64, 
     );
 }
 
-pub fn truncated_normal(span: Span, normal: TruncatedNormal, (least, greatest): (f64, f64), sink: Sink<f64>) {
+pub fn truncated_normal(span: Span, normal: TruncatedNormal, sink: Sink<f64>) {
+    let [least, greatest] = normal.limits;
     macro_rules! propose {
         ($($proposal:ident),+) => {
-            match normal.proposal() {
+            match normal.proposal {
                 $(Proposal::$proposal => span.map_or_retry(
                     #[inline(always)]
-                    move |block| [normal.attempt(Proposal::$proposal, block).at_least(least).at_most(greatest)],
+                    move |block| [truncated::attempt(&normal, Proposal::$proposal, block).at_least(least).at_most(greatest)],
                     f64::is_nan,
                     sink,
                 ),)+

@@ -1,16 +1,10 @@
 //! The distributions of integers and truth values.
 
-use super::binomial::{self, Binomial};
+use nd_ops::random::{Binomial, needs_long_words};
+
+use super::binomial;
 use super::sampler::{Sink, Span};
 use super::variates::long_words;
-
-/// The most values that are drawn from a short word, of which fewer than 1 in 64 are then rejected.
-const MOST_SHORT: u64 = 1 << 26;
-
-/// Whether integers up to `last_offset` from the first take a long word each.
-pub fn needs_long_words(last_offset: u64) -> bool {
-    last_offset >= MOST_SHORT
-}
 
 /// Lemire's method: the top of a word times the count, unless the bottom shows one of the surplus words.
 #[inline(always)]
@@ -62,6 +56,6 @@ pub fn bernoulli(span: Span, p: f64, sink: Sink<bool>) {
 }
 
 pub fn binomial(span: Span, trials: u64, p: f64, sink: Sink<i64>) {
-    let binomial = Binomial::new(trials, p);
-    span.map_or_retry(|block| [binomial.attempt(block)], |count| count == binomial::REJECTED, sink);
+    let draw = Binomial::new(trials, p);
+    span.map_or_retry(|block| [binomial::attempt(&draw, block)], |count| count == binomial::REJECTED, sink);
 }

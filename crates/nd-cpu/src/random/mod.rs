@@ -14,11 +14,10 @@ use continuous::Packed;
 use nd_buffer::host::split_range;
 use nd_buffer::{Buffer, DType, Element, Result};
 use nd_ops::Tensor;
-use nd_ops::random::{Distribution, RandomOp};
+use nd_ops::random::{Distribution, RandomOp, TruncatedNormal};
 use nd_shape::{Layout, Order};
 use philox::Stream;
 use sampler::{Sink, Span};
-use truncated::TruncatedNormal;
 
 use crate::Cpu;
 use crate::elementwise::assign;
@@ -29,7 +28,7 @@ const SLAB: usize = 1 << 18;
 
 pub unsafe fn run(cpu: Cpu, op: &RandomOp, inputs: &[&Tensor], outputs: &[&Tensor]) -> Result<()> {
     let output = outputs[0];
-    let stream = Stream { key: op.key, tag: tag(op) };
+    let stream = Stream { key: op.key, tag: op.tag() };
     let span = Span { isa: cpu.isa, stream, position: op.counter, len: output.len() };
     // SAFETY: the caller's promise.
     unsafe {
@@ -56,24 +55,6 @@ pub unsafe fn run(cpu: Cpu, op: &RandomOp, inputs: &[&Tensor], outputs: &[&Tenso
     }
 }
 
-/// Keeps apart the streams of draws that use a block's words in different ways. These numbers are part of
-/// every stream, so they never change.
-fn tag(op: &RandomOp) -> u32 {
-    let is_double = op.dtype == DType::F64;
-    let (number, has_long_words) = match op.distribution {
-        Distribution::Uniform { .. } => (0, is_double),
-        Distribution::Normal { .. } | Distribution::LogNormal { .. } => (1, is_double),
-        Distribution::Exponential { .. } => (2, is_double),
-        Distribution::TruncatedNormal { .. } => (3, true),
-        Distribution::Integers { first, last } => (4, discrete::needs_long_words((last - first) as u64)),
-        Distribution::Bernoulli { .. } => (5, false),
-        Distribution::Binomial { .. } => (6, true),
-        Distribution::Distinct { .. } => (7, true),
-        Distribution::Weighted { replace } => (8 + u32::from(replace), true),
-    };
-    2 * number + u32::from(has_long_words)
-}
-
 /// Rough nanoseconds for each element.
 fn cost(op: &RandomOp) -> f64 {
     match op.distribution {
@@ -86,9 +67,8 @@ fn cost(op: &RandomOp) -> f64 {
 fn draw(distribution: Distribution, span: Span, target: &Target) {
     match distribution {
         Distribution::TruncatedNormal { mean, std, low, high } => {
-            let (normal, limits) =
-                (TruncatedNormal::new(mean, std, low, high), distribution.limits(target.dtype));
-            continuous::truncated_normal(span, normal, limits, &mut target.sink());
+            let normal = TruncatedNormal::new(mean, std, (low, high), distribution.limits(target.dtype));
+            continuous::truncated_normal(span, normal, &mut target.sink());
         }
         Distribution::Integers { first, last } => {
             discrete::integers(span, first as i64, (last - first) as u64, &mut target.sink());

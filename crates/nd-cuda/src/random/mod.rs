@@ -1,18 +1,13 @@
 //! Random draws, with the values of the CPU's streams.
 
 mod choice;
-mod rejection;
 
 use nd_buffer::{DType, Result};
 use nd_ops::Tensor;
-use nd_ops::random::{Distribution, RandomOp};
+use nd_ops::random::{Binomial, Distribution, RandomOp, TruncatedNormal, needs_long_words};
 use nd_shape::Order;
-use rejection::{Binomial, TruncatedNormal};
 
 use crate::{Address, Argument, Gpu, Kernel, dtype_code};
-
-/// The most values that are drawn from a short word.
-const MOST_SHORT: i128 = 1 << 26;
 
 /// Some consecutive positions of a stream.
 #[repr(C)]
@@ -26,28 +21,14 @@ struct Span {
 
 // SAFETY: the twin of `Span` in stream.cuh.
 unsafe impl Argument for Span {}
+// SAFETY: it has the fields of its twin in rejection.cu.
+unsafe impl Argument for TruncatedNormal {}
+// SAFETY: it has the fields of its twin in rejection.cu.
+unsafe impl Argument for Binomial {}
 
 impl Span {
     fn new(op: &RandomOp, len: usize) -> Self {
-        let is_double = op.dtype == DType::F64;
-        // These numbers are part of every stream, so they never change.
-        let (number, has_long_words) = match op.distribution {
-            Distribution::Uniform { .. } => (0, is_double),
-            Distribution::Normal { .. } | Distribution::LogNormal { .. } => (1, is_double),
-            Distribution::Exponential { .. } => (2, is_double),
-            Distribution::TruncatedNormal { .. } => (3, true),
-            Distribution::Integers { first, last } => (4, last - first >= MOST_SHORT),
-            Distribution::Bernoulli { .. } => (5, false),
-            Distribution::Binomial { .. } => (6, true),
-            Distribution::Distinct { .. } => (7, true),
-            Distribution::Weighted { replace } => (8 + u64::from(replace), true),
-        };
-        Self {
-            key: op.key,
-            position: op.counter,
-            len: len as i64,
-            tag: 2 * number + u64::from(has_long_words),
-        }
+        Self { key: op.key, position: op.counter, len: len as i64, tag: op.tag().into() }
     }
 
     /// # Safety
@@ -109,8 +90,11 @@ unsafe fn draw(gpu: Gpu, op: &RandomOp, inputs: &[&Tensor], output: &Tensor) -> 
             }
             Distribution::Integers { first, last } => {
                 let count = last - first + 1;
-                let (entry, bits) =
-                    if count > MOST_SHORT { ("draw_long_integers", 64) } else { ("draw_short_integers", 32) };
+                let (entry, bits) = if needs_long_words((last - first) as u64) {
+                    ("draw_long_integers", 64)
+                } else {
+                    ("draw_short_integers", 32)
+                };
                 let [first, count, surplus] = [first, count, (1 << bits) % count].map(|number| number as u64);
                 fill(
                     Kernel::new("random/discrete.cu", entry),

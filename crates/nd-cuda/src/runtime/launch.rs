@@ -108,11 +108,6 @@ impl Gpu {
         check("cuLaunchKernel", status).map_err(|error| error.at(kernel))
     }
 
-    /// The number of units that have been compiled or read from the cache.
-    pub fn loaded_modules(self) -> usize {
-        lock(&self.0.modules.0).len()
-    }
-
     fn function(self, kernel: &Kernel) -> Result<&'static Function> {
         let known = lock(&self.0.modules.0).get(&kernel.unit).cloned();
         let slot =

@@ -38,7 +38,7 @@ fn network(optimizer: impl Into<Optimizer>) -> Result<Trainer> {
 fn train(trainer: &mut Trainer, last_step: u64) -> Result<Vec<Progress>> {
     let mut reports = Vec::new();
     trainer.fit(&data()?, &Schedule::new(3, 4).seed(9), |trainer, progress| {
-        reports.push(*progress);
+        reports.push(progress.clone());
         trainer.set_learning_rate(trainer.optimizer().learning_rate() * 0.9)?;
         Ok(if trainer.steps() == last_step { Break(()) } else { Continue(()) })
     })?;

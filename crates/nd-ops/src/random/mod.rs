@@ -1,10 +1,12 @@
 //! Random draws.
 
 mod distribution;
+mod stream;
 
 pub use distribution::Distribution;
 use nd_buffer::{DType, Result, ensure};
 use nd_shape::{Layout, Order, Shape};
+pub use stream::{Binomial, Proposal, TruncatedNormal, needs_long_words};
 
 use crate::{Output, Outputs, Rule, Tensor, operands};
 
