@@ -15,8 +15,8 @@ const HUGE_PAGE: usize = 2 << 20;
 pub(crate) struct Block {
     data: NonNull<u8>,
     capacity: usize,
-    /// `None` when the memory is from the global allocator.
-    map: Option<MmapMut>,
+    /// `None` when the memory is from the global allocator. Unboxed, Windows's would not fit a buffer's header.
+    map: Option<Box<MmapMut>>,
 }
 
 // SAFETY: a block owns its memory and hands out nothing but its address.
@@ -35,7 +35,7 @@ impl Block {
         // Only advice: a kernel without huge pages refuses it, and the memory works all the same.
         #[cfg(target_os = "linux")]
         let _ = map.advise_range(memmap2::Advice::HugePage, skip, capacity);
-        Some(Self { data: NonNull::new(start.wrapping_add(skip))?, capacity, map: Some(map) })
+        Some(Self { data: NonNull::new(start.wrapping_add(skip))?, capacity, map: Some(Box::new(map)) })
     }
 
     fn from_heap(capacity: usize) -> Option<Self> {
