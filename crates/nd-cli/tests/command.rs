@@ -37,6 +37,28 @@ fn show_describes_each_array() {
     assert_eq!(run(&folder_with_set(), "show set.bin").unwrap(), expected);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_full_disk_leaves_the_old_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let x = NDArray::ones(100_000, DType::F64).unwrap();
+    nd_io::save(folder.path().join("in.npy"), &x).unwrap();
+    Graph::trace([&x], |[x]| x.exp()).unwrap().save(folder.path().join("model.fb")).unwrap();
+    fs::write(folder.path().join("old.npz"), "old").unwrap();
+    for line in ["convert in.npy old.npz", "run model.fb --inputs in.npy --save old.npz"] {
+        // With the signal ignored, a write past the limit fails as one to a full disk does.
+        let script = format!("trap '' XFSZ; ulimit -f 8; exec \"$0\" {line}");
+        let mut shell = Command::new("sh");
+        let output =
+            shell.args(["-c", &script, env!("CARGO_BIN_EXE_nd4j")]).current_dir(&folder).output().unwrap();
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.code() == Some(1) && message.lines().count() == 1, "{line}: {message}");
+        assert!(message.contains("old.npz") && message.contains("too large"), "{line}: {message}");
+        assert_eq!(fs::read(folder.path().join("old.npz")).unwrap(), b"old");
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 3);
+    }
+}
+
 #[test]
 fn show_takes_any_array() {
     let folder = tempfile::tempdir().unwrap();
