@@ -121,6 +121,8 @@ fn inverse_power_of_two(size: f64) -> f64 {
 fn factor_and_solve<T: Number>(a: Columns<T>, vectors: &mut [T]) -> Result<()> {
     let side = a.side();
     let pattern = SymbolicSparseColMatRef::new_checked(side, side, a.starts, None, a.rows);
+    // faer's ordering ends the process if memory is short, so the most that it may need is asked for first.
+    std::hint::black_box(try_with_capacity::<u64>(32 * side + 3 * a.rows.len())?);
     let symbolic = factorize_symbolic_lu(pattern, Default::default()).map_err(too_large)?;
     let need = symbolic
         .factorize_numeric_lu_scratch::<T>(Par::Seq, Default::default())

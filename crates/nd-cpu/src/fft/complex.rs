@@ -37,7 +37,7 @@ pub struct MatrixPlan<T> {
 fn plan<T: Float>(len: usize, is_inverse: bool) -> Result<Arc<dyn Fft<T>>> {
     // The planner ends the process if memory is short, so the most that it may need is asked for first.
     // The barrier keeps the compiler from removing an allocation that is never used.
-    drop(std::hint::black_box(try_with_capacity::<Complex<T>>(len.saturating_mul(10))?));
+    drop(std::hint::black_box(try_with_capacity::<Complex<T>>(len.saturating_mul(16))?));
     Ok(FftPlanner::new()
         .plan_fft(len, if is_inverse { FftDirection::Inverse } else { FftDirection::Forward }))
 }

@@ -171,6 +171,10 @@ impl<I: Index> Operands<'_, I> {
                 if self.is_sorted_row(terms) {
                     let mut sorted: Vec<(usize, T)> = try_with_capacity(terms)?;
                     sorted.extend(products);
+                    // A long stable sort allocates, and ends the process if it cannot.
+                    if terms > 1024 {
+                        std::hint::black_box(try_with_capacity::<(usize, T)>(terms)?);
+                    }
                     sorted.sort_by_key(|term| term.0);
                     for run in sorted.chunk_by(|a, b| a.0 == b.0) {
                         push(run[0].0, run.iter().fold(T::default(), |sum, term| sum.plus(term.1)));

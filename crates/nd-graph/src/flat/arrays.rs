@@ -1,12 +1,16 @@
 //! The arrays of a FlatBuffer, and a builder that holds each of them once.
 
 use std::collections::HashMap;
+use std::hint::black_box;
 
 use flatbuffers::{FlatBufferBuilder, ForwardsUOffset, Push, Vector, WIPOffset};
 use nd_array::{ByteOrder, DType, NDArray, Order, StorageId};
-use nd_buffer::Result;
+use nd_buffer::{Result, try_with_capacity};
 use nd_io::flat_graph::wire::{FlatArray, IntPair, IntPairArgs};
 use nd_io::flat_graph::{builder_for, ensure_fits, from_table, to_table};
+
+/// With an array's shape-info.
+const LARGEST_TABLE: usize = 1024;
 
 pub(super) type Table = WIPOffset<FlatArray<'static>>;
 type List<T> = Option<WIPOffset<Vector<'static, T>>>;
@@ -38,8 +42,18 @@ impl Writer {
         Ok(Self { builder: builder_for(size)?, spare: HashMap::new() })
     }
 
-    pub fn reserve(&self, size: usize) -> Result<()> {
-        ensure_fits(self.builder.unfinished_data().len().saturating_add(size))
+    /// Fails unless `size` more bytes and a table can be added.
+    pub fn reserve(&mut self, size: usize) -> Result<()> {
+        let total = self.builder.unfinished_data().len().saturating_add(size);
+        ensure_fits(total)?;
+        // A full builder doubles, and ends the process if it cannot. So that memory is asked for first, with
+        // room for the copy that an array is packed in.
+        let capacity = self.builder.mut_finished_buffer().0.len();
+        let factor = (total + LARGEST_TABLE).div_ceil(capacity).next_power_of_two();
+        if factor > 1 {
+            black_box(try_with_capacity::<u8>(capacity.saturating_mul(factor).saturating_add(size))?);
+        }
+        Ok(())
     }
 
     /// A table that [`array`](Self::array) may give out once more. A reader refuses tables with many users.
@@ -57,11 +71,11 @@ impl Writer {
     /// results of ops on arrays in F order.
     fn new_table(&mut self, array: &NDArray) -> Result<Table> {
         let array = &*array.on_host()?;
-        if !array.is_contiguous(Order::C) {
-            self.reserve(array.byte_len())?;
-            return to_table(&mut self.builder, &array.dup(Order::C)?, ByteOrder::Little);
-        }
-        to_table(&mut self.builder, array, ByteOrder::Little)
+        ensure_fits(array.byte_len())?;
+        let packed = (!array.is_contiguous(Order::C)).then(|| array.dup(Order::C)).transpose()?;
+        let text = array.strings().map_or(0, |strings| strings.map(str::len).sum());
+        self.reserve(array.byte_len() + text)?;
+        to_table(&mut self.builder, packed.as_ref().unwrap_or(array), ByteOrder::Little)
     }
 
     pub fn string(&mut self, text: &str) -> Result<Option<WIPOffset<&'static str>>> {
