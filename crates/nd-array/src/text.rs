@@ -16,11 +16,16 @@ impl NDArray {
     /// An array of UTF-8 strings, taken in C order. It can be sliced, indexed, joined, compared and sorted
     /// (by code point), but not written in place.
     pub fn from_strings(strings: impl IntoIterator<Item: AsRef<str>>, shape: impl IntoShape) -> Result<Self> {
-        let strings: Vec<_> = strings.into_iter().collect();
-        let (table, codes) = TextTable::encode(&strings.iter().map(AsRef::as_ref).collect::<Vec<_>>())?;
-        let mut buffer = Buffer::from_vec(codes);
-        buffer.set_text(Arc::new(table))?;
-        Self::from_buffer(buffer, shape, Default::default()).map_err(|error| error.in_op("from_strings"))
+        let make = || {
+            let (mut owners, mut borrowed) = (Vec::new(), Vec::new());
+            append(&mut owners, strings.into_iter())?;
+            append(&mut borrowed, owners.iter().map(AsRef::as_ref))?;
+            let (table, codes) = TextTable::encode(&borrowed)?;
+            let mut buffer = Buffer::from_vec(codes);
+            buffer.set_text(Arc::new(table))?;
+            Self::from_buffer(buffer, shape, Default::default())
+        };
+        make().map_err(|error| error.in_op("from_strings"))
     }
 
     /// The string at `index`. Negative indices count from the end.
@@ -65,6 +70,19 @@ pub(crate) fn with_table(array: NDArray, table: Table) -> Result<NDArray> {
     Ok(unsafe { NDArray::from_parts(buffer, layout) })
 }
 
+/// `extend`, with an error if memory runs out.
+fn append<T>(all: &mut Vec<T>, more: impl Iterator<Item = T>) -> Result<()> {
+    let reserve = |all: &mut Vec<T>, count| {
+        all.try_reserve(count).map_err(|_| error!(Memory, "out of memory after {} strings", all.len()))
+    };
+    reserve(all, more.size_hint().0)?;
+    for item in more {
+        reserve(all, 1)?;
+        all.push(item);
+    }
+    Ok(())
+}
+
 type OnNumbers<'a> = &'a dyn Fn(&[&NDArray], &[&NDArray]) -> Result<()>;
 
 /// Runs an op with each string array replaced by codes in one table, which it returns.
@@ -98,9 +116,9 @@ fn merge_tables(texts: &[&NDArray]) -> Result<(Table, Vec<NDArray>)> {
     for text in texts {
         let (table, before) = (text.table()?, all.len());
         if brings_table(text, table) {
-            all.extend(table.strings());
+            append(&mut all, table.strings())?;
         } else {
-            all.extend(text.strings()?);
+            append(&mut all, text.strings()?)?;
         }
         counts.push(all.len() - before);
     }

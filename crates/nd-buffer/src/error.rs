@@ -97,7 +97,9 @@ impl std::error::Error for Error {}
 
 impl From<io::Error> for Error {
     fn from(cause: io::Error) -> Self {
-        let mut error = Self::new(ErrorKind::Io, cause.to_string());
+        // Readers and writers report a failed allocation in this way.
+        let kind = if cause.kind() == io::ErrorKind::OutOfMemory { ErrorKind::Memory } else { ErrorKind::Io };
+        let mut error = Self::new(kind, cause.to_string());
         error.0.io = Some(cause);
         error
     }

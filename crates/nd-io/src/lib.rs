@@ -8,6 +8,7 @@ pub mod compress;
 mod csv;
 mod format;
 mod front;
+mod growing;
 mod named;
 mod nd4j;
 mod npy;

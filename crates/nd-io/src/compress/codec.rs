@@ -10,6 +10,7 @@ use nd_buffer::{Buffer, ByteOrder, DType, Error, ErrorKind, Result, ensure, erro
 use nd_shape::{Shape, checked_len};
 
 use super::{float8, gradient};
+use crate::growing::Bytes;
 use crate::nd4j::record;
 use crate::sink::Sink;
 use crate::source::Source;
@@ -74,9 +75,9 @@ impl Codec {
     fn payload(self, array: &NDArray) -> Result<Vec<u8>> {
         let stored = match self {
             Self::Gzip => {
-                let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+                let mut encoder = GzEncoder::new(Bytes::default(), Compression::default());
                 Sink::to_stream(&mut encoder, &|sink| record::write(sink, array))?;
-                return Ok(encoder.finish()?);
+                return Ok(encoder.finish()?.0);
             }
             Self::Noop => array.try_clone(),
             Self::Float16 => array.cast(DType::F32)?.cast(DType::F16),

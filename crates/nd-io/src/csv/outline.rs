@@ -5,6 +5,7 @@ use nd_buffer::{Error, Result, bail, ensure, error};
 use super::cell::{self, Content};
 use super::records::Record;
 use super::{Columns, CsvOptions};
+use crate::growing::collect;
 use crate::named::listed;
 
 pub(super) struct Outline {
@@ -45,7 +46,7 @@ impl Outline {
         let used = rows[start..].iter().map(Record::extent).fold(1, usize::max).min(first.len());
         let width = if options.reads_strings() && !has_header { first.len() } else { used };
         let (columns, room) = match &options.columns {
-            Columns::All => ((0..width).collect(), width),
+            Columns::All => (collect((0..width).map(Ok))?, width),
             Columns::At(positions) => (positions.clone(), first.len()),
             Columns::Named(names) => {
                 let find =
@@ -161,11 +162,11 @@ fn guess_start(rows: &[Record], columns: &Columns) -> Result<(usize, bool)> {
     // The first row of text above the data that is neither blank nor a comment.
     let mut title: Option<&Record> = None;
     for (number, row) in rows.iter().enumerate().filter(|(_, row)| row.extent() > 0) {
-        let contents: Vec<_> = match columns {
-            Columns::At(positions) => positions.iter().map(|&at| Content::of(row.cell(at))).collect(),
-            _ => row.cells().map(Content::of).collect(),
+        let is_word = |cell| Content::of(cell) == Content::Word;
+        let has_word = match columns {
+            Columns::At(positions) => positions.iter().any(|&at| is_word(row.cell(at))),
+            _ => row.cells().any(is_word),
         };
-        let has_word = contents.contains(&Content::Word);
         let has_number = row.cells().any(|cell| Content::of(cell).is_number());
         // A header may leave its corner blank, above a column of row labels.
         let is_full = row.extent() >= widest && (2 * filled(row) > widest || widest == 2);

@@ -9,8 +9,9 @@ use nd_buffer::{Buffer, DType, Element, Error, Result, bail, error, with_type};
 use super::cell::{self, Content};
 use super::number::Numbers;
 use super::outline::Outline;
-use super::records::{Record, Records, reserve};
+use super::records::{Record, Records};
 use super::{CsvOptions, CsvTable, delimiter};
+use crate::growing::{Strings, reserve};
 
 /// The delimiter, the header and the decimal mark are looked for in this many bytes.
 const SAMPLE: usize = 64 << 10;
@@ -31,7 +32,7 @@ pub(super) fn read(options: &CsvOptions, reader: &mut dyn Read) -> Result<CsvTab
         if record.row <= options.skip_rows.max(usize::from(declared.is_some())) {
             start = records.position;
         } else {
-            sample.push(record.compact());
+            sample.push(record.compact()?);
         }
     }
     let outline = Outline::find(&sample, options)?;
@@ -107,9 +108,8 @@ impl Body<'_> {
     }
 
     fn strings(&mut self) -> Result<NDArray> {
-        let (outline, mut strings) = (self.outline, Vec::new());
+        let (outline, mut strings) = (self.outline, Strings::default());
         self.for_each_row(&mut |record| {
-            reserve(&mut strings, outline.columns.len())?;
             for &column in &outline.columns {
                 let text = str::from_utf8(record.cell(column)).map_err(|_| {
                     outline.locate(
@@ -118,11 +118,11 @@ impl Body<'_> {
                         column,
                     )
                 })?;
-                strings.push(cell::without_apostrophe(text).to_owned());
+                strings.push(cell::without_apostrophe(text))?;
             }
             Ok(())
         })?;
-        NDArray::from_strings(&strings, [self.rows, outline.columns.len()])
+        strings.into_array([self.rows, outline.columns.len()])
     }
 }
 

@@ -8,6 +8,8 @@ use std::io::{self, BufRead};
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 use nd_buffer::{Result, bail, ensure};
 
+use crate::growing::{collect, reserve};
+
 const LONGEST_ROW: usize = 256 << 20;
 
 #[derive(Clone, Default)]
@@ -45,9 +47,10 @@ impl Record {
     }
 
     /// A copy without the spare room.
-    pub fn compact(&self) -> Self {
-        let ends = self.ends[..self.len].to_vec();
-        Self { text: self.text[..ends.last().copied().unwrap_or(0)].to_vec(), ends, ..*self }
+    pub fn compact(&self) -> Result<Self> {
+        let ends = collect(self.ends[..self.len].iter().copied().map(Ok))?;
+        let text = collect(self.text[..ends.last().copied().unwrap_or(0)].iter().copied().map(Ok))?;
+        Ok(Self { text, ends, ..*self })
     }
 
     fn drop_empty_cells(&mut self) {
@@ -154,15 +157,5 @@ fn grow<T: Clone + Default>(room: &mut Vec<T>) -> Result<()> {
     let more = room.len().max(64);
     reserve(room, more)?;
     room.resize(room.len() + more, T::default());
-    Ok(())
-}
-
-pub(super) fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
-    ensure!(
-        values.try_reserve(more).is_ok(),
-        Memory,
-        "out of memory after {} bytes",
-        size_of_val(&values[..])
-    );
     Ok(())
 }

@@ -74,11 +74,7 @@ pub(crate) fn read_multi(source: &mut Source, collector: &mut Collector) -> Resu
 
 pub(crate) fn write_multi(sink: &mut Sink, entries: &Entries) -> Result<()> {
     let number = |rest: &str| {
-        if rest.is_empty() {
-            Some(0)
-        } else {
-            rest.strip_prefix('_')?.parse().ok().filter(|&number| number < MOST_ARRAYS)
-        }
+        if rest.is_empty() { Some(0) } else { rest.strip_prefix('_')?.parse().ok() }
     };
     let mut roles = sort_by_role(entries, number)?;
     for (data, masks) in [(0, 2), (1, 3)] {
@@ -116,6 +112,7 @@ fn sort_by_role<'a>(
                 ROLES.map(|role| role.0).join(", ")
             );
         };
+        ensure!(number < MOST_ARRAYS, Value, "{name:?} is past the limit of {MOST_ARRAYS} arrays in a role");
         let arrays = &mut roles[role];
         arrays.resize(arrays.len().max(number + 1), None);
         ensure!(

@@ -7,9 +7,10 @@ use nd_array::NDArray;
 use nd_buffer::{Buffer, ByteOrder, DType, Result, bail, ensure, error, try_with_capacity};
 
 use super::array_generated::{self as wire, FlatArray, FlatArrayArgs};
-use super::shape_info::{self, ShapeInfo};
+use super::shape_info::{self, ShapeInfo, as_corruption};
 use super::types::Type;
 use crate::format::Probe;
+use crate::growing::collect;
 use crate::sink::Sink;
 use crate::source::Source;
 
@@ -34,7 +35,9 @@ pub(crate) fn is_flat_array(probe: &Probe) -> bool {
 
 /// All that is left of the source, which a FlatBuffer could use.
 pub(super) fn whole(source: &mut Source) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+    let len = source.remaining()?.map_or(0, |len| usize::try_from(len).unwrap_or(usize::MAX));
+    ensure!(len < 1 << 31, Format, "{len} bytes are more than the 2 GiB that a FlatBuffer holds");
+    let mut bytes = try_with_capacity(len)?;
     source.take(1 << 31).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
@@ -77,7 +80,7 @@ pub(super) fn from_parts(
     };
     info.apply(match dtype {
         DType::Utf8 => NDArray::from_strings(split_strings(bytes, info.len())?, info.len())?.into_buffer()?,
-        _ => Buffer::from_bytes(bytes, dtype, order).map_err(|error| error!(Format, "{error}"))?,
+        _ => Buffer::from_bytes(bytes, dtype, order).map_err(as_corruption)?,
     })
 }
 
@@ -93,7 +96,7 @@ fn split_strings(bytes: &[u8], count: usize) -> Result<Vec<&str>> {
             text.get(start..end).ok_or_else(|| error!(Format, "string {number} lies outside the buffer"))?;
         str::from_utf8(bytes).map_err(|_| error!(Format, "string {number} is not UTF-8"))
     };
-    ends.as_chunks().0.windows(2).enumerate().map(string).collect()
+    collect(ends.as_chunks().0.windows(2).enumerate().map(string))
 }
 
 /// Fails if a FlatBuffer cannot have this size.
@@ -108,8 +111,17 @@ pub fn builder_for<'a>(size: usize) -> Result<FlatBufferBuilder<'a>> {
     Ok(FlatBufferBuilder::from_vec(nd_buffer::try_filled(size + 1024, 0)?))
 }
 
+/// The bytes that an array's elements take in its table.
+fn stored_size(array: &NDArray) -> Result<usize> {
+    ensure_fits(array.byte_len())?;
+    Ok(match array.dtype() {
+        DType::Utf8 => array.strings()?.map(str::len).fold(array.byte_len() + 8, usize::saturating_add),
+        _ => array.byte_len(),
+    })
+}
+
 pub(crate) fn write(sink: &mut Sink, array: &NDArray) -> Result<()> {
-    let mut builder = builder_for(array.byte_len())?;
+    let mut builder = builder_for(stored_size(array)?)?;
     let root = to_table(&mut builder, array, ByteOrder::Big)?;
     builder.finish(root, None);
     Ok(sink.write_all(builder.finished_data())?)
@@ -123,11 +135,8 @@ pub fn to_table<'a>(
 ) -> Result<WIPOffset<FlatArray<'a>>> {
     let of_type = Type::of(array.dtype())?;
     let (words, stored) = shape_info::describe(array, of_type)?;
-    let fits = |size: usize| ensure_fits(size.saturating_add(builder.unfinished_data().len())).map(|()| size);
-    let mut size = fits(array.byte_len())?;
-    if array.dtype() == DType::Utf8 {
-        size = fits(size + 8 + stored.strings()?.map(str::len).sum::<usize>())?;
-    }
+    let size = stored_size(array)?;
+    ensure_fits(size.saturating_add(builder.unfinished_data().len()))?;
     let mut bytes = try_with_capacity(size)?;
     if array.dtype() == DType::Utf8 {
         let ends = stored.strings()?.scan(0, |end, string| {

@@ -1,18 +1,23 @@
 //! ND4J's JSON: with the elements as text, with a stream in base64, and the form of before 2019.
 
 use std::collections::HashMap;
+use std::fmt;
+use std::hint::black_box;
 use std::io::Write;
+use std::marker::PhantomData;
 
 use nd_array::{Complex, NDArray, Order};
-use nd_buffer::{Buffer, DType, Result, Scalar, bail, ensure, error};
+use nd_buffer::{Buffer, DType, Result, Scalar, bail, ensure, error, try_with_capacity};
 use nd_shape::Layout;
-use serde::Deserialize;
+use serde::de::{IgnoredAny, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serializer};
 use serde_json::value::RawValue;
 
 use super::shape_info::{ShapeInfo, lengths};
 use super::types::Type;
 use super::{stream, text};
 use crate::format::Probe;
+use crate::growing::{Strings, collect};
 use crate::sink::Sink;
 use crate::source::Source;
 
@@ -35,18 +40,56 @@ fn parse<'a, T: Deserialize<'a>>(json: &'a str, what: &str) -> Result<T> {
     serde_json::from_str(json).map_err(|cause| error!(Format, "{what} is not as ND4J writes it: {cause}"))
 }
 
+/// A list that may be too long for memory.
+struct List<T>(Result<Vec<T>>);
+
+impl<'a, T: Deserialize<'a>> Deserialize<'a> for List<T> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Items(PhantomData))
+    }
+}
+
+struct Items<T>(PhantomData<T>);
+
+impl<'a, T: Deserialize<'a>> Visitor<'a> for Items<T> {
+    type Value = List<T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a list")
+    }
+
+    fn visit_seq<A: SeqAccess<'a>>(self, mut list: A) -> Result<List<T>, A::Error> {
+        let mut failure = None;
+        let next = || list.next_element().map_err(|error| failure = Some(error)).ok()?.map(Ok);
+        let items = collect(std::iter::from_fn(next));
+        failure.map_or(Ok(()), Err)?;
+        while items.is_err() && list.next_element::<IgnoredAny>()?.is_some() {}
+        Ok(List(items))
+    }
+}
+
 impl<'a> Object<'a> {
     pub fn parse(json: &'a str) -> Result<Self> {
         parse(json, "the JSON").map(Self)
     }
 
-    pub fn get<T: Deserialize<'a>>(&self, key: &str) -> Result<T> {
+    fn get<T: Deserialize<'a>>(&self, key: &str) -> Result<T> {
         let value = self.0.get(key).ok_or_else(|| error!(Format, "the JSON has no key {key:?}"))?;
         parse(value.get(), &format!("{key:?}"))
     }
 
+    pub fn list<T: Deserialize<'a>>(&self, key: &str) -> Result<Vec<T>> {
+        self.get::<List<T>>(key)?.0
+    }
+
+    /// serde_json ends the process if it lacks room to unescape a string, so that room is asked for first.
+    fn long_string(&self, key: &str) -> Result<String> {
+        black_box(try_with_capacity::<[u8; 3]>(self.get::<&RawValue>(key)?.get().len())?);
+        self.get(key)
+    }
+
     fn numbers(&self, key: &str, dtype: DType) -> Result<NDArray> {
-        text::parse_numbers(self.get::<Vec<&RawValue>>(key)?.into_iter().map(RawValue::get), dtype)
+        text::parse_numbers(self.list(key)?.into_iter().map(RawValue::get), dtype)
     }
 }
 
@@ -54,13 +97,13 @@ impl<'a> Object<'a> {
 pub(crate) fn read(source: &mut Source) -> Result<NDArray> {
     let json = text::read_all(source)?;
     if json.trim_start().starts_with('[') {
-        let words = parse::<Vec<&RawValue>>(&json, "the list")?;
+        let words = parse::<List<&RawValue>>(&json, "the list")?.0?;
         return text::parse_numbers(words.into_iter().map(RawValue::get), DType::F64)?.expand_dims(0);
     }
     let object = Object::parse(&json)?;
     match ["dataType", "array", "dataBuffer"].map(|key| object.0.contains_key(key)) {
         [true, ..] => read_text(&object),
-        [_, true, _] => stream::from_base64(object.get("array")?),
+        [_, true, _] => stream::from_base64(object.long_string("array")?),
         [.., true] => read_legacy(&object),
         _ => bail!(Format, "the JSON is not an array of ND4J: it has no key dataType, array or dataBuffer"),
     }
@@ -69,12 +112,13 @@ pub(crate) fn read(source: &mut Source) -> Result<NDArray> {
 fn read_text(object: &Object) -> Result<NDArray> {
     let dtype = Type::named(&object.get::<String>("dataType")?)?.dtype;
     let elements = if dtype == DType::Utf8 {
-        let strings: Vec<String> = object.get("data")?;
-        NDArray::from_strings(&strings, strings.len())?
+        let (items, mut strings) = (object.list::<&RawValue>("data")?, Strings::default());
+        items.iter().try_for_each(|item| strings.push(&parse::<String>(item.get(), "\"data\"")?))?;
+        strings.into_array(items.len())?
     } else {
         object.numbers("data", dtype)?
     };
-    with_shape(elements, &object.get::<Vec<i64>>("shape")?)
+    with_shape(elements, &object.list("shape")?)
 }
 
 /// A vector in the shape that a file gives. No elements at rank 0 are ND4J's empty array.
@@ -93,7 +137,7 @@ pub fn with_shape(elements: NDArray, shape: &[i64]) -> Result<NDArray> {
 }
 
 fn read_legacy(object: &Object) -> Result<NDArray> {
-    let (shape, strides): (Vec<i64>, Vec<i64>) = (object.get("shapeField")?, object.get("strideField")?);
+    let (shape, strides): (Vec<i64>, Vec<i64>) = (object.list("shapeField")?, object.list("strideField")?);
     let mut info = ShapeInfo::new(&shape, &strides, object.get("offsetField")?)?;
     let numbers = object.numbers("dataBuffer", DType::F64)?;
     match object.get::<String>("typeField")?.as_str() {
@@ -109,7 +153,7 @@ fn read_legacy(object: &Object) -> Result<NDArray> {
                 info.offset /= 2;
                 info.strides.iter_mut().for_each(|stride| *stride /= 2);
             }
-            info.apply(Buffer::from_vec(pairs.iter().map(|&[re, im]| Complex::new(re, im)).collect()))
+            info.apply(Buffer::from_vec(collect(pairs.iter().map(|&[re, im]| Ok(Complex::new(re, im))))?))
         }
         other => bail!(Format, "the typeField {other:?} is neither \"real\" nor \"complex\""),
     }
@@ -125,7 +169,8 @@ pub(crate) fn write_text(sink: &mut Sink, array: &NDArray) -> Result<()> {
     );
     write!(sink, "{{\"dataType\":\"{}\",\"shape\":{:?},\"data\":", of_type.name, array.shape())?;
     if dtype == DType::Utf8 {
-        serde_json::to_writer(&mut *sink, &array.strings()?.collect::<Vec<_>>())
+        serde_json::Serializer::new(&mut *sink)
+            .collect_seq(array.strings()?)
             .map_err(std::io::Error::from)?;
     } else {
         write_numbers(sink, array, dtype.working() == DType::F32)?;

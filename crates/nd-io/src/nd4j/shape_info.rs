@@ -1,7 +1,7 @@
 //! ND4J's description of a layout: rank, sizes, strides, flags, element-wise stride and order, in one list.
 
 use nd_array::{MAX_RANK, NDArray, Order, View};
-use nd_buffer::{Buffer, Error, Result, ensure, error};
+use nd_buffer::{Buffer, Error, ErrorKind, Result, ensure, error};
 use nd_shape::{Layout, checked_len};
 
 use super::types::Type;
@@ -30,8 +30,9 @@ pub fn lengths(numbers: &[i64]) -> Result<Vec<usize>> {
     Ok(shape)
 }
 
-fn as_corruption(error: Error) -> Error {
-    error!(Format, "{error}")
+/// Blames the file, unless memory ran out.
+pub fn as_corruption(error: Error) -> Error {
+    if error.kind() == ErrorKind::Memory { error } else { error!(Format, "{error}") }
 }
 
 impl ShapeInfo {

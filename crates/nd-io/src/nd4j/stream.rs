@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use base64::write::EncoderWriter;
 use nd_array::{MAX_RANK, NDArray, Order, View};
-use nd_buffer::{Buffer, ByteOrder, DType, Result, ensure, error};
+use nd_buffer::{Buffer, ByteOrder, DType, Result, ensure, error, try_with_capacity};
 
 use super::compressed::Descriptor;
 use super::record::{self, read_name, read_size};
@@ -112,7 +112,10 @@ pub(crate) fn read_base64(source: &mut Source) -> Result<NDArray> {
 
 pub fn from_base64(mut text: String) -> Result<NDArray> {
     text.retain(|letter| !letter.is_ascii_whitespace());
-    let bytes = STANDARD.decode(text).map_err(|cause| error!(Format, "the base64 is corrupt: {cause}"))?;
+    let mut bytes = try_with_capacity(base64::decoded_len_estimate(text.len()))?;
+    STANDARD
+        .decode_vec(text, &mut bytes)
+        .map_err(|cause| error!(Format, "the base64 is corrupt: {cause}"))?;
     read(&mut Source::stream(bytes.as_slice()))
 }
 

@@ -8,6 +8,7 @@ use nd_array::NDArray;
 use nd_buffer::{DType, Element, Result, Scalar, error, with_type};
 
 use crate::format::Probe;
+use crate::growing::collect;
 use crate::source::Source;
 
 /// The first bytes after any byte-order mark and white space.
@@ -41,7 +42,7 @@ pub fn parse_numbers<'a>(words: impl Iterator<Item = &'a str>, dtype: DType) -> 
                 error!(Format, "element {position} is {word:.40}, which does not fit {}", T::DTYPE)
             })
         };
-        words.enumerate().map(element).collect()
+        Ok(collect(words.enumerate().map(element))?.into())
     }
     with_type!(dtype, T in Any => parse::<T>(words), else => Err(error!(DType, "{dtype} elements are not numbers")))
 }

@@ -24,7 +24,7 @@ pub(crate) fn read(source: &mut Source) -> Result<NDArray> {
             "it has no key \"data\", so Nd4j.writeTxt did not write it; a plain table is the format csv"
         );
     };
-    let shape: Vec<i64> = Object::parse(&format!("{header}\"data\":0}}"))?.get("shape")?;
+    let shape: Vec<i64> = Object::parse(&format!("{header}\"data\":0}}"))?.list("shape")?;
     let Some(data) = data.trim_end().strip_suffix('}') else {
         bail!(Format, "it is cut short: the closing brace is missing")
     };

@@ -6,10 +6,11 @@ mod header;
 use std::io::Write;
 
 use nd_array::{NDArray, Order};
-use nd_buffer::{ByteOrder, DType, Result, bail, ensure, error, try_with_capacity};
+use nd_buffer::{ByteOrder, DType, Result, bail, ensure, error};
 use nd_shape::checked_len;
 
 use crate::format::Probe;
+use crate::growing::Strings;
 use crate::sink::Sink;
 use crate::source::Source;
 use descr::Descr;
@@ -34,21 +35,21 @@ pub(crate) fn read(source: &mut Source) -> Result<NDArray> {
     let units =
         len.checked_mul(width).ok_or_else(|| error!(Format, "{len} strings of width {width} overflow"))?;
     let units = source.elements(unit, units, byte_order)?;
-    let mut strings = try_with_capacity(len)?;
+    let mut strings = Strings::default();
     for number in 0..len {
         let span = number * width..(number + 1) * width;
         let text = match unit {
             DType::U8 => String::from_utf8(unpadded(&units.as_slice()?[span]).to_vec()).ok(),
             _ => unpadded(&units.as_slice()?[span]).iter().copied().map(char::from_u32).collect(),
         };
-        strings.push(text.ok_or_else(|| error!(Format, "string {number} is not valid Unicode"))?);
+        strings.push(&text.ok_or_else(|| error!(Format, "string {number} is not valid Unicode"))?)?;
     }
     drop(units);
     if order == Order::C {
-        return NDArray::from_strings(&strings, shape);
+        return strings.into_array(shape);
     }
     shape.reverse();
-    Ok(NDArray::from_strings(&strings, shape)?.t())
+    Ok(strings.into_array(shape)?.t())
 }
 
 fn unpadded<T: Default + PartialEq>(units: &[T]) -> &[T] {

@@ -70,11 +70,14 @@ impl Data {
     fn into_array(self, dtype: DType, shape: Vec<usize>) -> Result<NDArray> {
         let buffer = match self {
             Self::Entries(entries) if dtype == DType::Utf8 => {
-                let strings = entries.iter().map(|entry| match entry {
-                    Entry::Text(text) => Ok(text),
-                    Entry::Number(number) => bail!(DType, "{number} is not a string"),
-                });
-                return NDArray::from_strings(strings.collect::<Result<Vec<_>>>()?, shape);
+                let mut strings = Vec::new();
+                for entry in &entries {
+                    match entry {
+                        Entry::Text(text) => push(&mut strings, text)?,
+                        Entry::Number(number) => bail!(DType, "{number} is not a string"),
+                    }
+                }
+                return NDArray::from_strings(strings, shape);
             }
             Self::Entries(entries) => {
                 let mut entries = entries.into_iter();
@@ -125,9 +128,7 @@ impl<'de> DeserializeSeed<'de> for DataOf {
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Data, D::Error> {
         match self.0 {
-            Some(DType::Utf8) => Ok(Data::Entries(
-                Vec::<String>::deserialize(deserializer)?.into_iter().map(Entry::Text).collect(),
-            )),
+            Some(DType::Utf8) => deserializer.deserialize_seq(self),
             Some(_) if !deserializer.is_human_readable() => deserializer.deserialize_byte_buf(self),
             _ => deserializer.deserialize_any(self),
         }
@@ -151,9 +152,14 @@ impl<'de> Visitor<'de> for DataOf {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Data, A::Error> {
-        let Some(dtype) = self.0 else {
+        let Some(dtype) = self.0.filter(|&dtype| dtype != DType::Utf8) else {
+            // Binary formats must be told that a string comes next.
+            let mut next = || match self.0 {
+                Some(_) => Ok(list.next_element()?.map(Entry::Text)),
+                None => list.next_element(),
+            };
             let mut entries = Vec::new();
-            while let Some(entry) = list.next_element()? {
+            while let Some(entry) = next()? {
                 push(&mut entries, entry).map_err(Error::custom)?;
             }
             return Ok(Data::Entries(entries));
