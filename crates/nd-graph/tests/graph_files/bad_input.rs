@@ -107,6 +107,17 @@ fn programs_that_share_their_parts_cannot_stand_for_a_huge_graph() {
 }
 
 #[test]
+fn tables_that_share_their_parts_cannot_stand_for_a_huge_file() {
+    let builder = &mut FlatBufferBuilder::new();
+    let name = Some(builder.create_string(&"x".repeat(1 << 20)));
+    let variable = FlatVariable::create(builder, &FlatVariableArgs { name, ..Default::default() });
+    let variables = Some(builder.create_vector(&vec![variable; 1 << 18]));
+    let root = FlatGraph::create(builder, &FlatGraphArgs { variables, ..Default::default() });
+    builder.finish(root, None);
+    assert_fails(Graph::from_bytes(builder.finished_data()), "too large");
+}
+
+#[test]
 fn other_files_are_refused() {
     for bytes in [&b""[..], b"PK\x03\x04", &[0; 64], &[0xff; 64], b"{\"shape\": [1]}"] {
         assert_fails(Graph::from_bytes(bytes), "FlatGraph");

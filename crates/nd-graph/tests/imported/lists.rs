@@ -40,6 +40,20 @@ fn split_parts_may_differ_in_length() {
 }
 
 #[test]
+fn one_write_adds_a_limited_number_of_rows() {
+    let graph =
+        graph(&["x"], "list = create_list 2\n w = scatter_list list -1 x\n y = size_list list w", &["y"]);
+    assert_refused(graph.run([&number(1.0).broadcast_to([(1 << 24) + 1]).unwrap()]), "limit of 16777216");
+}
+
+#[test]
+fn a_split_makes_a_limited_number_of_parts() {
+    let graph =
+        graph(&["x"], "list = create_list 2\n w = split_list list x x\n y = size_list list w", &["y"]);
+    assert_refused(graph.run([&array![0].broadcast_to([(1 << 24) + 1]).unwrap()]), "limit of 16777216");
+}
+
+#[test]
 fn misuse_is_refused() {
     for (text, words) in [
         ("y = read_list list x", "element 1 of a list of 2 was not written"),

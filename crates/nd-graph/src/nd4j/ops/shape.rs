@@ -75,7 +75,14 @@ pub fn unstack(arguments: &Arguments) -> Result<Vec<NDArray>> {
 }
 
 /// Consecutive parts of the given lengths.
-pub fn pieces(x: &NDArray, axis: usize, lengths: impl Iterator<Item = usize>) -> Result<Vec<NDArray>> {
+pub fn pieces(
+    x: &NDArray,
+    axis: usize,
+    lengths: impl ExactSizeIterator<Item = usize>,
+) -> Result<Vec<NDArray>> {
+    // Empty parts cost the input nothing, but each is an array of its own.
+    const MOST: usize = 1 << 24;
+    ensure!(lengths.len() <= MOST, Shape, "{} parts are over the limit of {MOST}", lengths.len());
     let (mut end, len) = (0_usize, x.shape()[axis]);
     let piece = |size| {
         let start = end;
