@@ -3,6 +3,7 @@
 import inspect
 import os
 import pickle
+import re
 from pathlib import Path
 
 import nd4j
@@ -19,7 +20,7 @@ def parameters(function):
     except (TypeError, ValueError):
         return ""
     bare = [parameter.replace(annotation=parameter.empty) for parameter in signature.parameters.values()]
-    return str(inspect.Signature(bare))
+    return re.sub(r"<function .*?>", "...", str(inspect.Signature(bare)))
 
 
 def entries(module):
