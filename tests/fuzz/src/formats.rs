@@ -39,7 +39,7 @@ fn round_trip(format: Format, arrays: &NamedArrays) {
     }
     let again = format.read_all(&bytes[..]).unwrap();
     if !arrays.is_empty() {
-        assert_eq!(io::read_all(&bytes[..]).unwrap().names(), again.names());
+        assert!(io::read_all(&bytes[..]).unwrap().names().eq(again.names()));
     }
     assert_eq!(again.len(), arrays.len());
     for (name, array) in arrays {

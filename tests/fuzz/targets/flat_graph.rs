@@ -10,9 +10,9 @@ use flatbuffers::FlatBufferBuilder;
 use libfuzzer_sys::{fuzz_mutator, fuzz_target};
 use nd_fuzz::checks::parsed;
 use nd_fuzz::{mutate, seeds};
-use nd4j::graph::Graph;
-use nd4j::io::flat_graph::wire::{ExactGraph, ExactGraphArgs, FlatGraph, FlatGraphArgs};
-use nd4j::io::flat_graph::{from_table, to_table, verified};
+use nd_io::flat_graph::wire::{ExactGraph, ExactGraphArgs, FlatGraph, FlatGraphArgs};
+use nd_io::flat_graph::{from_table, to_table, verified};
+use nd4j::graph::{Graph, InputSpec};
 use nd4j::io::{self, Format};
 use nd4j::{ByteOrder, DType, NDArray, Workspace};
 
@@ -68,7 +68,7 @@ fn inputs() -> Vec<Vec<u8>> {
 }
 
 fn run(mut graph: Graph) -> Option<()> {
-    let input = |(dtype, shape): (Option<DType>, Option<Vec<Option<usize>>>)| {
+    let input = |InputSpec { dtype, shape, .. }| {
         let shape: Vec<_> = shape.unwrap_or_default().iter().map(|len| len.unwrap_or(2)).collect();
         let size = shape.iter().fold(1_usize, |size, &len| size.saturating_mul(len.max(1)));
         (size <= 4096).then(|| NDArray::ones(shape, dtype.unwrap_or(DType::F32)).ok())?

@@ -35,7 +35,7 @@ fn inputs() -> Vec<Vec<u8>> {
 }
 
 fn restore(mut bytes: &[u8]) -> Option<()> {
-    let arrays = SAVED.names().iter().map(|name| Some((name, parsed(Format::Npy.read(&mut bytes))?)));
+    let arrays = SAVED.names().map(|name| Some((name, parsed(Format::Npy.read(&mut bytes))?)));
     let (arrays, mut file) = (arrays.collect::<Option<Vec<_>>>()?, NamedTempFile::new().unwrap());
     Format::Npz.write_all(&mut file, arrays).ok()?;
     let mut trainer = TRAINER.clone();

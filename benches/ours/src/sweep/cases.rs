@@ -17,7 +17,7 @@ impl Case {
     /// Nanoseconds for each element, unless the op refuses these operands.
     pub fn time(&self, operands: &Operands, samples: usize) -> Option<f64> {
         let first = operands.first().ok()?;
-        (self.call)(&first, operands).ok()?;
+        _ = (self.call)(&first, operands).ok()?;
         Some(crate::nanoseconds(samples, || (self.call)(&first, operands)) / first.len() as f64)
     }
 }

@@ -87,9 +87,9 @@ fn products_transforms_and_layers() -> Result<()> {
         long.cumsum(0);
         long.softmax(0);
         long.reshape((2, LEN / 2))?.var(0, 0);
-        fft::rfft(&long, 0, fft::Options::new());
-        fft::fft(long.slice(s![..30_011])?, 0, fft::Options::new());
-        fft::fftn(&x, [0, 1], fft::Options::new());
+        fft::rfft(&long, 0, &fft::Options::new());
+        fft::fft(long.slice(s![..30_011])?, 0, &fft::Options::new());
+        fft::fftn(&x, [0, 1], &fft::Options::new());
         nn::conv(&images, &kernels, None, &nn::Conv::new());
         graph.run([&x]);
     }

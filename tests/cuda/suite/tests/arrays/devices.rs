@@ -96,7 +96,7 @@ fn ops_and_numbers_wait_for_nothing() -> Result<()> {
 fn transfers_are_profiled() -> Result<()> {
     let _watching = UNWATCHED.write();
     let profiler = Profiler::start();
-    NDArray::from_vec(vec![0_u8; 1000], 1000)?.to_device(Device::Cpu)?;
+    _ = NDArray::from_vec(vec![0_u8; 1000], 1000)?.to_device(Device::Cpu)?;
     let profile = profiler.stop();
     for name in ["host to cuda", "cuda to host"] {
         let mut transfers = profile.totals().iter().filter(|totals| totals.activity == Activity::Transfer);

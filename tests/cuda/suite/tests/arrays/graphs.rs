@@ -91,10 +91,10 @@ fn graphs_from_nd4j_give_their_outputs() -> Result<()> {
         let inputs = nd4j::io::load_all(format!("{stem}.inputs.npz")).ok();
         for (name, expected) in &expected {
             let graph = Graph::load(&path)?.select([name])?;
-            let given = inputs.iter().flatten().map(|(name, array)| (name.as_str(), array));
+            let given = inputs.iter().flatten();
             let needed: Vec<_> = given.filter(|(name, _)| graph.inputs().any(|own| own == *name)).collect();
             let results = graph.execute(needed).map_err(|error| error.at(&path))?;
-            let found = &results[name.as_str()];
+            let found = &results[name];
             assert!(found == expected || found.all_close(expected, 0.0, 1e-5)?, "{name} of {path}: {found}");
             cases += 1;
         }
