@@ -1,18 +1,20 @@
 //! Writes that fail part of the way.
 
-use std::process::Command;
-use std::{env, fs, io};
+use std::io;
 
 use nd4j::io::Format;
 use nd4j::sparse::{Coo, matrix_market};
 use nd4j::{ErrorKind, Result, array};
 
-use crate::files::{Kind, assert_only_the_old_file_is_there, kinds};
-
 /// Runs itself again under a limit on the size of files, where a write fails as one to a full disk does.
 #[cfg(unix)]
 #[test]
 fn a_failed_save_leaves_the_old_file() -> Result<()> {
+    use std::process::Command;
+    use std::{env, fs};
+
+    use crate::files::{Kind, assert_only_the_old_file_is_there, kinds};
+
     if env::var_os("ND4J_DISK_IS_FULL").is_none() {
         let script = "trap '' XFSZ; ulimit -f 100; exec \"$0\" a_failed_save_leaves_the_old_file";
         let mut shell = Command::new("sh");
